@@ -1,0 +1,1 @@
+"""PyTorch data, networks, training and ONNX export. Needs the `train` extra."""

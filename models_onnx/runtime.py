@@ -1,0 +1,86 @@
+"""One way to load an ONNX model: a stated provider, a share of the threads, and no spinning."""
+
+import ctypes
+import hashlib
+import os
+import sys
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from numpy.typing import NDArray
+
+from models_onnx.errors import ModelError
+
+WEIGHTS = Path(__file__).parent / "weights"
+_CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+_FATAL_ONLY = 4
+
+
+@cache
+def _runtime() -> ModuleType:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    onnxruntime.set_default_logger_severity(_FATAL_ONLY)  # failures arrive as exceptions
+    runtime: ModuleType = onnxruntime
+    return runtime
+
+
+@cache
+def cuda_obstacle() -> str | None:
+    """Why CUDA cannot be tried on this machine, or None if it can."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return "no NVIDIA driver is installed"
+    if driver.cuInit(0) != 0:
+        return "the NVIDIA driver finds no usable GPU"
+    if _CUDA not in _runtime().get_available_providers():
+        return "ONNX Runtime has no CUDA build for this platform"
+    _runtime().preload_dlls()
+    return None
+
+
+class Model:
+    """An ONNX model, from a file or from its bytes. `device` is auto, cpu or cuda."""
+
+    def __init__(self, weights: Path | bytes, device: str = "auto", threads: int = 1) -> None:
+        name = weights.name if isinstance(weights, Path) else "the model"
+        content = weights.read_bytes() if isinstance(weights, Path) else weights
+        obstacle = None if device == "cpu" else cuda_obstacle()
+        session = None
+        if device != "cpu" and obstacle is None:
+            try:
+                session = _session(name, content, [_CUDA, _CPU], threads)
+            except ModelError as error:
+                obstacle = str(error).rstrip(".")
+            if session is not None and _CUDA not in session.get_providers():
+                obstacle = "the CUDA and cuDNN libraries did not load; the `cuda` extra installs them"
+        if device == "cuda" and obstacle:
+            raise ModelError(f"CUDA cannot be used: {obstacle}. Use --device cpu.")
+        self._session = session or _session(name, content, [_CPU], threads)
+        self.provider = "CUDA" if _CUDA in self._session.get_providers() else "CPU"
+        self.version = hashlib.sha256(content).hexdigest()[:12]
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        self.input_names: list[str] = [given.name for given in self._session.get_inputs()]
+
+    def run(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
+        """All the outputs, in the model's order. The GIL is released meanwhile."""
+        outputs: list[NDArray[Any]] = self._session.run(None, inputs)
+        return outputs
+
+
+def _session(name: str, content: bytes, providers: list[str], threads: int) -> Any:
+    runtime = _runtime()
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.inter_op_num_threads = 1
+    options.log_severity_level = _FATAL_ONLY
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    try:
+        return runtime.InferenceSession(content, options, providers=providers, enable_fallback=0)
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        raise ModelError(f"{name} does not load as an ONNX model: {error}") from error

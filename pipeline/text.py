@@ -1,0 +1,20 @@
+"""Keeps users' text as text where it is written out."""
+
+import re
+
+
+def csv_cell(text: str) -> str:
+    """The text for a CSV cell, with an apostrophe before what a spreadsheet would run as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def natural_key(name: str) -> list[str | int]:
+    """Sorts frame2 before frame10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name.casefold()))]
+
+
+def clock(time_s: float) -> str:
+    """A span of time as m:ss, or h:mm:ss from one hour on."""
+    minutes, seconds = divmod(int(time_s), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"

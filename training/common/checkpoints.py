@@ -1,0 +1,18 @@
+"""Checkpoints that survive being killed while they are written."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+
+def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial")
+    torch.save(state, partial)
+    partial.replace(path)
+
+
+def load_checkpoint(path: Path) -> dict[str, Any] | None:
+    """The saved state, or None where training has not yet begun."""
+    return torch.load(path, map_location="cpu", weights_only=True) if path.exists() else None
