@@ -1,0 +1,132 @@
+"""Follows the face from one frame to the next. It never doubts: the tracker decides what to believe."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from pipeline.face_tracker import gradients, palette
+from pipeline.face_tracker.correlation import CorrelationFilter
+from pipeline.face_tracker.gradients import CELL, gradient_histograms
+from pipeline.face_tracker.palette import Palette
+from pipeline.face_tracker.pose import Bytes, Floats, Pose
+from pipeline.face_tracker.sampling import crop, to_grey
+from pipeline.face_tracker.settings import FollowerSettings
+from pipeline.face_tracker.shape import ShapeFilter
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """The best place for the face in one window, with the window's pixels and features."""
+
+    pose: Pose  # In the frame.
+    local: Pose  # In the window.
+    peak: float
+    skin: float
+    rgb: Bytes
+    grey: Floats
+    noise: float
+    spectra: Floats
+
+
+class Follower:
+    def __init__(self, rgb: Bytes, pose: Pose, settings: FollowerSettings) -> None:
+        self._settings = s = settings
+        self._side = s.window_cells * CELL
+        self._box = s.face_cells * CELL
+        taps = (np.arange(s.filter_cells) - (s.filter_cells - 1) / 2) / (s.face_cells / 2)
+        penalty = s.ridge + s.edge_ridge * np.add.outer(taps**2, taps**2) ** s.edge_power
+        channels = gradients.CHANNELS + palette.CHANNELS
+        self._filter = CorrelationFilter(channels, s.window_cells, penalty.astype(np.float32), s.peak_cells)
+        away = self._filter.positions / s.face_cells
+        self._nearness = np.exp(-0.5 * np.add.outer(away**2, away**2) / s.reach_boxes**2).astype(np.float32)
+        self._closeness = self._nearness ** ((s.reach_boxes / 0.4) ** 2)
+        self._shapes = [
+            ShapeFilter(step, rungs, s.shape_context, s.shape_inertia) for step, rungs, _ in s.shapes
+        ]
+        self.palette = Palette()
+        self._lessons = 0
+        self._owed = 0.0
+
+        window = self._cut(rgb, pose)
+        local = Pose(self._side / 2, self._side / 2, self._box, self._box)
+        self.palette.learn(window, local, 1.0)
+        grey, noise, _, spectra = self._describe(window)
+        self._filter.learn(spectra, (0, 0), 1.0, s.first_steps)
+        for shape in self._shapes:
+            shape.learn(shape.look(grey, local, noise), 0.0, 1.0)
+
+    def look(self, rgb: Bytes, around: Pose, *, closely: bool = False) -> Sighting:
+        """The best place in the window around a pose; `closely` keeps to within half a box of it."""
+        s = self._settings
+        window = self._cut(rgb, around)
+        grey, noise, skin, spectra = self._describe(window)
+        response = self._filter.respond(spectra)
+        skin = cv2.resize(cv2.blur(skin, (7, 7)), response.shape)
+        score = (response + s.skin_weight * skin) * (self._closeness if closely else self._nearness)
+        row, column = divmod(int(score[1:-1, 1:-1].argmax()), len(score) - 2)
+        row, column = row + 1, column + 1
+        x = (self._filter.positions[column] + _vertex(score[row, column - 1 : column + 2]) / 2) * CELL
+        y = (self._filter.positions[row] + _vertex(score[row - 1 : row + 2, column]) / 2) * CELL
+        across, down = x * around.width / self._box, y * around.height / self._box
+        cos, sin = math.cos(around.angle), math.sin(around.angle)
+        pose = around._replace(x=around.x + cos * across - sin * down, y=around.y + sin * across + cos * down)
+        local = Pose(self._side / 2 + x, self._side / 2 + y, self._box, self._box)
+        peak = float(response[row, column])
+        return Sighting(pose, local, peak, float(skin[row, column]), window, grey, noise, spectra)
+
+    def fit(self, seen: Sighting) -> Pose:
+        """The sighting's pose with its size and tilt improved. Nothing is learned."""
+        pose = seen.pose
+        for shape in self._shapes:
+            pose = shape.apply(pose, shape.shift(shape.look(seen.grey, seen.local, seen.noise)))
+        return pose
+
+    def follow(self, seen: Sighting, frames: float) -> Pose:
+        """Fit the box's shape to a sighting, and learn from it as much as from `frames` frames at 30 fps."""
+        s = self._settings
+        self._lessons += 1
+        pose = seen.pose
+        for index, (shape, (_, _, gain)) in enumerate(zip(self._shapes, s.shapes, strict=True)):
+            turns = len(self._shapes) - 1 if index else 1
+            if index and self._lessons % turns != index - 1:
+                continue
+            ladder = shape.look(seen.grey, seen.local, seen.noise)
+            shift = shape.shift(ladder)
+            shape.learn(ladder, shift, min(s.shape_rate * frames * turns, 1))
+            pose = shape.apply(pose, shift * gain)
+        self._owed += frames
+        if self._owed >= s.lesson_frames or self._lessons < 5:
+            self.palette.learn(seen.rgb, seen.local, min(s.palette_rate * self._owed, 1))
+            xy = ((seen.local.x - self._side / 2) / CELL, (seen.local.y - self._side / 2) / CELL)
+            rate = max(s.filter_rate, 1 / (self._lessons + s.first_weight)) * self._owed
+            self._filter.learn(seen.spectra, xy, min(rate, 1), s.steps)
+            self._owed = 0.0
+        return pose._replace(angle=pose.angle * s.upright)
+
+    def _cut(self, rgb: Bytes, pose: Pose) -> Bytes:
+        return crop(rgb, pose.scaled(self._side / self._box), (self._side, self._side))
+
+    def _describe(self, window: Bytes) -> tuple[Floats, float, Floats, Floats]:
+        s = self._settings
+        grey = to_grey(window)
+        colours = self.palette.cells(window, CELL)
+        red, green, blue, skin = colours
+        light = red + green + blue + 12
+        level = float(light.mean())
+        noise = s.noise * level / 3
+        features = np.empty((gradients.CHANNELS + palette.CHANNELS, *skin.shape), np.float32)
+        features[: gradients.CHANNELS] = gradient_histograms(grey[None], noise)[0]
+        features[-4] = s.light_gain * light / (light + level)
+        features[-3] = s.colour_gain * (red - green) / light
+        features[-2] = s.colour_gain * (blue - green) / light
+        features[-1] = s.skin_gain * skin
+        return grey, noise, skin, self._filter.transform(features)
+
+
+def _vertex(three: Floats) -> float:
+    """Where the parabola through three samples peaks, from the middle one."""
+    before, middle, after = three.tolist()
+    bend = 2 * middle - before - after
+    return min(max((after - before) / (2 * bend), -1), 1) if bend > 1e-9 else 0.0

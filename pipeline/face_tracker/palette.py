@@ -1,0 +1,77 @@
+"""The face's own colours against those around it: a skin model that suits any skin and any light."""
+
+import cv2
+import numpy as np
+
+from pipeline.face_tracker.kernel import kernel
+from pipeline.face_tracker.pose import Bytes, Floats, Pose
+
+_BINS = 32**3
+_MAP_SIDE = 96
+CHANNELS = 4
+
+
+class Palette:
+    def __init__(self) -> None:
+        self._counts = np.zeros((2, _BINS), np.float32)  # Face, then surroundings.
+        self._odds = np.full(_BINS, 0.5, np.float32)
+
+    def learn(self, rgb: Bytes, face: Pose, rate: float) -> None:
+        _learn(rgb, face.x, face.y, face.width / 2, face.height / 2, rate, self._counts, self._odds)
+
+    def cells(self, rgb: Bytes, cell: int) -> Floats:
+        """Mean red, green, blue and chance of being the face's colour, in squares of `cell` pixels."""
+        out = np.empty((CHANNELS, rgb.shape[0] // cell, rgb.shape[1] // cell), np.float32)
+        _pool(rgb, self._odds, cell, out)
+        return out
+
+    def map(self, rgb: Bytes) -> Bytes:
+        """A small picture of the whole frame, bright where the colour is the face's."""
+        rows, columns = rgb.shape[:2]
+        scale = _MAP_SIDE / max(rows, columns)
+        size_wh = (max(round(columns * scale), 1), max(round(rows * scale), 1))
+        red, green, blue = cv2.split(cv2.resize(rgb, size_wh, interpolation=cv2.INTER_NEAREST) >> 3)
+        return (255 * self._odds.reshape(32, 32, 32)[red, green, blue]).astype(np.uint8)
+
+
+@kernel("i8(u1, u1, u1)")
+def _bin(red: int, green: int, blue: int) -> int:
+    return (red >> 3 << 10) | (green >> 3 << 5) | (blue >> 3)
+
+
+@kernel("void(u1[:, :, ::1], f4, f4, f4, f4, f4, f4[:, ::1], f4[::1])")
+def _learn(
+    rgb: Bytes, x: float, y: float, half_x: float, half_y: float, rate: float, counts: Floats, odds: Floats
+) -> None:
+    face, around = counts[0], counts[1]
+    keep, tiny = np.float32(1 - rate), np.float32(1e-20)
+    for index in range(_BINS):
+        face[index] = keep * face[index] + tiny
+        around[index] = keep * around[index] + tiny
+    for row in range(0, rgb.shape[0], 2):
+        for column in range(0, rgb.shape[1], 2):
+            across, down = abs(column - x) / half_x, abs(row - y) / half_y
+            index = _bin(rgb[row, column, 0], rgb[row, column, 1], rgb[row, column, 2])
+            if across * across + down * down < 0.85:
+                face[index] += rate
+            elif 1.05 < max(across, down) < 2.6:
+                around[index] += rate * 0.2
+    for index in range(_BINS):
+        odds[index] = face[index] / (face[index] + around[index] + np.float32(0.02))
+
+
+@kernel("void(u1[:, :, ::1], f4[::1], i8, f4[:, :, ::1])")
+def _pool(rgb: Bytes, odds: Floats, cell: int, out: Floats) -> None:
+    share = np.float32(1 / ((cell + 1) // 2) ** 2)
+    for row in range(out.shape[1]):
+        for column in range(out.shape[2]):
+            reds, greens, blues, chance = 0, 0, 0, np.float32(0)
+            for y in range(row * cell, (row + 1) * cell, 2):
+                for x in range(column * cell, (column + 1) * cell, 2):
+                    # Staggered, so that the samples are centred on the cell.
+                    at_y, at_x = np.uint32(y + (x >> 1 & 1)), np.uint32(x + (y >> 1 & 1))
+                    red, green, blue = rgb[at_y, at_x, 0], rgb[at_y, at_x, 1], rgb[at_y, at_x, 2]
+                    reds, greens, blues = reds + red, greens + green, blues + blue
+                    chance += odds[_bin(red, green, blue)]
+            out[0, row, column], out[1, row, column] = reds * share, greens * share
+            out[2, row, column], out[3, row, column] = blues * share, chance * share
