@@ -115,8 +115,8 @@ def _error_px(solution: _Solution, corners: Corners) -> float:
 
 def _alike() -> CalibrationError:
     return CalibrationError(
-        "the views are too alike to fix the focal length. Tilt the board by about 30° up, down, left and right, "
-        "and hold it near enough to fill a third of the picture."
+        "the views are too alike to fix the focal length. Tilt the board by about 30° up, down, left and "
+        "right, and hold it near enough to fill a third of the picture."
     )
 
 
@@ -133,7 +133,7 @@ def _focal_doubt(matrix: Floats, deviations: Floats) -> float:
 
 
 def _solve(board: Board, views: list[Corners], size_wh: Size) -> tuple[_Solution, int]:
-    """Fit the richest lens model that stays sane out to the picture's corners, where no board may have been."""
+    """Fit the richest lens model that stays sane in the picture's corners, which boards rarely reach."""
     solutions = []
     for flags in (0, cv2.CALIB_FIX_K3, cv2.CALIB_FIX_K3 | cv2.CALIB_FIX_K2):
         try:
@@ -160,8 +160,8 @@ def _check(solution: _Solution, views: list[Corners], diagonal_px: float) -> Non
     error_px = solution.intrinsics.error_px or 0.0
     if error_px > SETTINGS.max_error * diagonal_px:
         raise CalibrationError(
-            f"no camera fits these views: corners are {error_px:.1f} pixels off. Check that the board is flat "
-            "and its size right, and that all views come from one camera at one zoom."
+            f"no camera fits these views: corners are {error_px:.1f} pixels off. Check that the board is "
+            "flat and its size right, and that all views come from one camera at one zoom."
         )
     facing = np.array([board_pose(solution.points_m, view, solution.intrinsics)[0][:, 2] for view in views])
     turn_deg = math.degrees(math.acos(min(1.0, np.abs(facing @ facing.T).min())))

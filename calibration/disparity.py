@@ -71,8 +71,8 @@ def fit_disparity(samples: Sequence[BoardSamples | None], pose: Pose, *, refine_
     boards = [board for board in samples if board is not None]
     if len(boards) < MIN_VIEWS:
         raise CalibrationError(
-            f"too few views: {len(boards)} have disparity on the board, and it takes {MIN_VIEWS}. The pictures "
-            "must be the Kinect's raw 11-bit values, not millimetres, with the board over 0.5 m away."
+            f"too few views: {len(boards)} have disparity on the board, and it takes {MIN_VIEWS}. The "
+            "pictures must be the Kinect's raw 11-bit values, not millimetres, of boards over 0.5 m away."
         )
     rotation, shift = np.array(pose.rotation), np.array(pose.translation_m)
     inverse_m = [board.inverse_m(rotation, shift).mean() for board in boards]
@@ -95,8 +95,8 @@ def fit_disparity(samples: Sequence[BoardSamples | None], pose: Pose, *, refine_
     start = [KINECT_V1_DISPARITY.offset, KINECT_V1_DISPARITY.slope * 1000, *[0.0] * 6]
     best = least_squares(misfit, start, loss="soft_l1").x
     disagree = CalibrationError(
-        "the disparity pictures do not agree with the boards' distances. They must be the Kinect's raw 11-bit "
-        "values, unmirrored, each taken with its colour picture; check the size of the squares too."
+        "the disparity pictures do not agree with the boards' distances. They must be the Kinect's raw "
+        "11-bit values, unmirrored, each taken with its colour picture; check the size of the squares too."
     )
     try:
         disparity, pose = Disparity(float(best[0]), float(best[1]) / 1000), Pose(*map(as_tuples, moved(best)))

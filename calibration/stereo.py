@@ -63,8 +63,8 @@ def fit_stereo(
         by_pair = dict(zip(chosen, errors.max(axis=1).tolist(), strict=True))
         return StereoFit(calibration, tuple(by_pair.get(i) for i in range(len(color))))
     raise CalibrationError(
-        "the colour and infrared views do not agree on where the cameras stand. Each pair must show the board "
-        "in one place, and neither picture may be mirrored."
+        "the colour and infrared views do not agree on where the cameras stand. Each pair must show the "
+        "board in one place, and neither picture may be mirrored."
     )
 
 
