@@ -8,6 +8,8 @@ Device = Literal["auto", "cpu", "cuda"]
 TrackerKind = Literal["default", "paper"]
 Line = tuple[float, float, float, float]  # x1, y1, x2, y2
 
+MAX_FPS = 1000.0
+
 
 @dataclass(frozen=True, slots=True)
 class Options:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from pipeline.options import Options
-from pipeline.sources.base import Source, SourceError
+from pipeline.sources.base import Device, Source, SourceError
 
 
 def open_source(spec: str | Path, options: Options | None = None) -> Source:
@@ -16,11 +16,22 @@ def open_source(spec: str | Path, options: Options | None = None) -> Source:
     return source
 
 
+def find_devices() -> list[Device]:
+    """The depth sensors and webcams that are plugged in, in that order."""
+    from pipeline.sources.webcam import find_webcams
+
+    return find_webcams()
+
+
 def _named(spec: str, options: Options) -> Source | None:
     if spec == "demo":
         from pipeline.sources.demo import DemoSource
 
         return DemoSource()
+    if match := re.fullmatch(r"webcam(?::(\d+))?", spec):
+        from pipeline.sources.webcam import WebcamSource
+
+        return WebcamSource(int(match[1]) if match[1] else None, options.size_wh, options.fps)
     if re.match(r"[a-zA-Z][a-zA-Z0-9+]+://", spec):
         from pipeline.sources.video import VideoSource
 

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from calibration.model import Calibration
 
 MAX_SIDE = 8192
-MAX_FPS = 1000.0
 
 
 class SourceError(KinesightError):

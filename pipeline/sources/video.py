@@ -15,7 +15,8 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from pipeline.frame import Frame
-from pipeline.sources.base import MAX_FPS, Damaged, Disconnected, Source, SourceError, SourceInfo, check_size
+from pipeline.options import MAX_FPS
+from pipeline.sources.base import Damaged, Disconnected, Source, SourceError, SourceInfo, check_size
 
 _OPEN_TIMEOUT_S = 8.0
 _READ_TIMEOUT_S = 5.0
@@ -97,13 +98,11 @@ class VideoSource(Source):
             if self._location.stat().st_size == 0:
                 raise SourceError(f"{self.name} is empty.")
             key = str(self._location.resolve())
-            container = av.open(key, metadata_errors="replace")
+            container = av.open(key)
         else:
             key = self.name
             timeout = (_OPEN_TIMEOUT_S, _READ_TIMEOUT_S)
-            container = av.open(
-                self._location, options=_STREAM_OPTIONS, timeout=timeout, metadata_errors="replace"
-            )
+            container = av.open(self._location, options=_STREAM_OPTIONS, timeout=timeout)
         self._container = container
         cover = av.stream.Disposition.attached_pic
         streams = [stream for stream in container.streams.video if not stream.disposition & cover]

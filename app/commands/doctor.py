@@ -1,0 +1,65 @@
+"""`kinesight doctor`: what this machine has, and how to get what it lacks."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    from pipeline.sources.base import Finding
+
+
+def doctor() -> None:
+    """List the cameras, drivers, providers and models found, and how to fix what is missing."""
+    broken = False
+    for finding in _surroundings():
+        _print(finding, "none")
+    for finding in _models():
+        _print(finding, "FAIL")
+        broken |= not finding.ok
+    raise typer.Exit(int(broken))
+
+
+def _print(finding: "Finding", lacking: str) -> None:
+    mark = typer.style("ok  ", fg="green") if finding.ok else typer.style(lacking, fg="yellow")
+    typer.echo(f"{mark}  {finding.subject:<22}{finding.detail}".replace("\n", "\n" + " " * 28))
+
+
+def _surroundings() -> Iterator["Finding"]:
+    from app.window.launch import NO_DISPLAY, has_display, missing_library
+    from models_onnx.runtime import cuda_obstacle
+    from pipeline.sources.base import Finding
+    from pipeline.sources.depth_sensors import check_drivers
+    from pipeline.sources.webcam import find_webcams
+
+    problem = missing_library() or (None if has_display() else NO_DISPLAY)
+    yield Finding("Window", problem is None, problem or "a display and Qt's libraries are there")
+    webcams = find_webcams()
+    yield from (Finding("Webcam", True, f"{device.spec}: {device.name}") for device in webcams)
+    if not webcams:
+        yield Finding("Webcam", False, "none is plugged in; `kinesight demo` needs none")
+    yield from check_drivers()
+    obstacle = cuda_obstacle()
+    yield Finding("CUDA", obstacle is None, f"{obstacle}; the CPU is used" if obstacle else "a GPU is there")
+
+
+def _models() -> Iterator["Finding"]:
+    """Loads each analyzer, and gives it a frame of the demo."""
+    from pipeline.analyzers import ANALYZERS, analyzer_class
+    from pipeline.errors import describe
+    from pipeline.options import Options
+    from pipeline.sources import open_source
+    from pipeline.sources.base import Finding
+
+    with open_source("demo") as demo:
+        frame = next(iter(demo))
+    for name in ANALYZERS:
+        try:
+            analyzer = analyzer_class(name)(demo.info, Options(track=demo.info.first_face))
+            analyzer.load()
+            analyzer.process(frame, {})
+        except Exception as error:  # whatever is wrong, the other models are still checked
+            yield Finding(f"Model {name}", False, f"{describe(error)}\nInstall Kinesight again.")
+        else:
+            version = f", version {analyzer.version}" if analyzer.version else ""
+            yield Finding(f"Model {name}", True, f"runs on {analyzer.provider}{version}")

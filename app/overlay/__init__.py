@@ -1,0 +1,52 @@
+"""The one painter of results, for the window, snapshots and the video export."""
+
+import sys
+from pkgutil import resolve_name
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QGuiApplication, QImage, QPainter, QTransform
+
+from app.overlay.canvas import Canvas, Layer, as_image
+from app.pictures import frame_rgb
+from pipeline.analyzers import ANALYZERS
+from pipeline.frame import Scene
+
+_UNIT_HEIGHT = 600  # strokes and text have their nominal size on a picture this high
+
+
+class Overlay:
+    """Analyzer `name` is drawn by `NameLayer` in `app.overlay.name`."""
+
+    def __init__(self) -> None:
+        self._layers: dict[str, Layer] = {}
+        self._epoch = 0
+
+    def paint(self, canvas: Canvas, scene: Scene) -> None:
+        if scene.frame.epoch != self._epoch:
+            self._layers, self._epoch = {}, scene.frame.epoch
+        for name in reversed(ANALYZERS):  # the face goes on top
+            if result := scene.results.get(name):
+                if name not in self._layers:
+                    self._layers[name] = resolve_name(f"app.overlay.{name}:{name.title()}Layer")()
+                canvas.painter.save()
+                self._layers[name].paint(canvas, scene.frame, result)
+                canvas.painter.restore()
+
+    def render(self, scene: Scene) -> NDArray[np.uint8]:
+        """The frame at its own size with the overlay drawn in, as RGB. Call `need_fonts` first."""
+        bgra = cv2.cvtColor(frame_rgb(scene.frame), cv2.COLOR_RGB2BGRA)
+        image = as_image(bgra, QImage.Format.Format_RGB32)
+        with QPainter(image) as painter:
+            unit = max(0.75, min(scene.frame.size_wh) / _UNIT_HEIGHT)
+            self.paint(Canvas(painter, QTransform(), QRectF(image.rect()), unit), scene)
+        return np.asarray(cv2.cvtColor(bgra, cv2.COLOR_BGRA2RGB))
+
+
+def need_fonts() -> None:
+    """Qt draws text only once it has an application. Where there is none, makes one with no display."""
+    if QGuiApplication.instance() is None:
+        # Only Linux's offscreen platform finds the system's fonts; the others need no display anyway.
+        QGuiApplication(["kinesight", *(["-platform", "offscreen"] if sys.platform == "linux" else [])])

@@ -1,0 +1,1 @@
+"""The dockable panels: one for each analyzer, and one for performance."""

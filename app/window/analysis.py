@@ -1,0 +1,90 @@
+"""Runs the whole of the open file by the offline rules, and keeps its events to be saved."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from PySide6.QtWidgets import QFileDialog, QProgressBar, QPushButton, QToolBar
+
+from app.widgets import action
+from pipeline.engine import Engine
+from pipeline.events import encode_line
+from pipeline.frame import Result
+
+if TYPE_CHECKING:
+    from app.window.main import MainWindow
+
+
+class Analysis(QToolBar):
+    """The bar that shows its progress."""
+
+    def __init__(self, main: "MainWindow") -> None:
+        super().__init__()
+        self._main, self._player = main, main.player
+        self._events: IO[bytes] | None = None
+        self._running: Engine | None = None
+        self.start = action(main, "Analyse whole file", self._start, "Ctrl+Shift+A", "analyse")
+        self.save = action(main, "Save analysed events…", self._choose_file)
+        self.start.setEnabled(False)
+        self.save.setEnabled(False)
+        self._progress = QProgressBar()
+        self._progress.setFormat("Analysing every frame: %p%")
+        cancel = QPushButton("Cancel")
+        cancel.clicked.connect(lambda: self._player.reopen())
+        self.addWidget(self._progress)
+        self.addWidget(cancel)
+        main.menus["File"].addSeparator()
+        main.menus["File"].addActions([self.start, self.save])
+        self._player.opened.connect(self._opened)
+        main.ticked.connect(self._refresh)
+        self.hide()
+
+    def save_to(self, path: Path) -> None:
+        """Writes what `kinesight run` would have printed."""
+        assert self._events is not None
+        self._events.seek(0)
+        with path.open("wb") as file:
+            shutil.copyfileobj(self._events, file)
+        self._main.say("info", f"Saved {path}")
+
+    def _start(self) -> None:
+        models = {name for name in self._player.models if self._player.refusal(name) is None}
+        if models - {"face"} or (models and self._player.options.track):
+            self._player.reopen(offline=True)
+        else:
+            self._main.say("info", "Choose a face or switch a model on first.")
+
+    def _opened(self, engine: Engine) -> None:
+        self._running = None if engine.live else engine
+        self.start.setEnabled(engine.live and not engine.info.live)
+        self.setVisible(not engine.live)
+        if engine.live:
+            return
+        self.save.setEnabled(False)
+        self._progress.setRange(0, engine.info.frame_count or 0)
+        self._events = events = tempfile.TemporaryFile()  # noqa: SIM115 - it lasts until the next analysis
+
+        def keep(name: str, result: Result) -> None:
+            if name != "user":
+                events.writelines(map(encode_line, result.events))
+
+        engine.on_result.add(keep)
+
+    def _refresh(self) -> None:
+        if (engine := self._running) is None:
+            return
+        frames = engine.meters["render"].frames
+        self._progress.setValue(frames)
+        if engine.ended.is_set():
+            self._running = None
+            self.hide()
+            self.start.setEnabled(True)
+            self.save.setEnabled(True)
+            self._main.say("info", f"Analysed {frames} frames.", ("Save events…", self._choose_file))
+
+    def _choose_file(self) -> None:
+        name = Path(self._player.engine.info.name).stem if self._player.engine else "events"
+        path, _ = QFileDialog.getSaveFileName(self._main, "Save events", f"{name}.jsonl", "Events (*.jsonl)")
+        if path:
+            self.save_to(Path(path))

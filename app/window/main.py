@@ -1,0 +1,259 @@
+"""The main window: puts the view, the bars and the panels together, and remembers their layout."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+
+import platformdirs
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QDockWidget,
+    QMainWindow,
+    QScrollArea,
+    QSizePolicy,
+    QTabWidget,
+    QToolBar,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from app.osc import OscSender
+from app.panels.base import ModelPanel
+from app.panels.performance import PerformancePanel
+from app.request import Request
+from app.widgets import action
+from app.window.analysis import Analysis
+from app.window.banner import Banner
+from app.window.player import Player
+from app.window.sources import SourcePicker
+from app.window.transport import Transport
+from app.window.view import VideoView
+from app.window.view_controls import ViewControls
+from pipeline.analyzers import ANALYZERS
+from pipeline.engine import Engine
+from pipeline.notice import Notice
+
+_TICK_MS = 200
+_FEATURES = ("app.sessions", "app.calibrate")  # each has `install(window)`
+
+
+class MainWindow(QMainWindow):
+    """Panels and features reach `player`, `view`, `settings`, `menus`, `toolbar`, `below_view` and `say`."""
+
+    ticked = Signal()  # five times a second
+    escaped = Signal()  # Esc, when there is no drag, tool or full screen to leave
+
+    def __init__(self, request: Request) -> None:
+        super().__init__()
+        self.request = request
+        folder = platformdirs.user_config_path("kinesight", appauthor=False)
+        self.settings = QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)
+        self.player = Player(self, request.options, self._first_models())
+        self.view = VideoView()
+        self.banner = Banner(self.view)
+        self.menus = {
+            title: self.menuBar().addMenu(f"&{title}") for title in ("File", "Play", "Models", "View")
+        }
+        self.toolbar = self.addToolBar("Toolbar")
+        self.panels: dict[str, ModelPanel] = {}
+        self._docks: dict[str, QDockWidget] = {}
+        self._hidden: list[QWidget] = []  # by full screen
+        self._connect_player()
+        self.sources = SourcePicker(self)
+        if request.source is None:
+            self.sources.open_default()
+        else:
+            self.sources.open_device(request.source, request.options)
+        self._build_centre()
+        self._build_panels()
+        self._build_toolbar()
+        for feature in _FEATURES:
+            try:  # TEMP
+                resolve_name(f"{feature}:install")(self)
+            except (ModuleNotFoundError, AttributeError) as error:  # TEMP
+                print("not installed:", error)  # TEMP
+        self._finish_menus()
+        self._restore_layout()
+        self.setWindowTitle("Kinesight")
+        self.setAcceptDrops(True)
+        self._timer = QTimer(self, interval=_TICK_MS)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+
+    def say(self, level: str, text: str, offer: tuple[str, Callable[[], object]] | None = None) -> None:
+        """Shows a message. The level is info, warning or error; `offer` is a button and what it does."""
+        self.banner.say(level, text, offer)
+
+    def add_dock(self, name: str, title: str, content: QWidget) -> QDockWidget:
+        """A panel at the right. Closing it only hides it."""
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(content)
+        scroll.setMinimumWidth(330)
+        self._docks[name] = dock = QDockWidget(title, self, objectName=name)
+        dock.setWidget(scroll)
+        self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
+        return dock
+
+    def show_panel(self, name: str) -> None:
+        if not self.isFullScreen():
+            self._docks[name].show()
+            self._docks[name].raise_()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        url = event.mimeData().urls()[0]
+        self.player.open(url.toLocalFile() or url.toString())
+
+    def closeEvent(self, _: QCloseEvent) -> None:
+        if not self._timer.isActive():
+            return
+        self._timer.stop()
+        if self.isFullScreen():
+            self.full_screen.trigger()
+        self.settings.setValue("geometry", self.saveGeometry())
+        self.settings.setValue("layout", self.saveState())
+        self.settings.setValue("models", ",".join(sorted(self.player.models)))
+        self.settings.sync()
+        self.player.close()
+
+    def _first_models(self) -> set[str]:
+        request = self.request
+        remembered = set(str(self.settings.value("models", "face")).split(",")) & set(ANALYZERS)
+        models = remembered if request.models is None else {"face", *request.models}
+        wants_face = request.options.track or request.options.follow_gesturer
+        return models | {"face"} if wants_face else models
+
+    def _connect_player(self) -> None:
+        self.player.opening.connect(self._opening)
+        self.player.opened.connect(self._opened)
+        self.player.failed.connect(self._failed)
+        self.player.noticed.connect(self._noticed)
+        if self.request.osc is not None:
+            self._osc = OscSender(*self.request.osc)
+            self.player.opened.connect(self._osc.attach)
+
+    def _build_centre(self) -> None:
+        self.transport, self.analysis = Transport(self), Analysis(self)
+        centre = QWidget()
+        self.below_view = QVBoxLayout(centre)
+        self.below_view.setContentsMargins(0, 0, 0, 0)
+        self.below_view.setSpacing(0)
+        self.below_view.addWidget(self.view, 1)
+        self.below_view.addWidget(self.analysis)
+        self.below_view.addWidget(self.transport)
+        self.setCentralWidget(centre)
+        self.view.setFocus()
+
+    def _build_panels(self) -> None:
+        self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        for name in ANALYZERS:
+            try:  # TEMP
+                panel = resolve_name(f"app.panels.{name}:{name.title()}Panel")(self)
+            except ModuleNotFoundError as error:  # TEMP
+                print("not installed:", error)  # TEMP
+                continue  # TEMP
+            self.panels[name] = panel
+            self.add_dock(name, panel.title, panel)
+            self.menus["Models"].addAction(panel.toggle)
+        first, *others = self._docks.values()
+        for dock in others:
+            self.tabifyDockWidget(first, dock)
+        first.raise_()
+        self.performance = PerformancePanel(self.player)
+        below = self.add_dock("performance", "Performance", self.performance)
+        self.resizeDocks([first, below], [500, 230], Qt.Orientation.Vertical)
+        self.resizeDocks([first], [350], Qt.Orientation.Horizontal)
+
+    def _build_toolbar(self) -> None:
+        bar = self.toolbar
+        bar.setObjectName("toolbar")
+        bar.setMovable(False)
+        bar.setIconSize(QSize(20, 20))
+        bar.toggleViewAction().setVisible(False)
+        bar.addWidget(self.sources.button)
+        bar.addSeparator()
+        for labelled in (*(panel.toggle for panel in self.panels.values()), self.analysis.start):
+            if labelled is self.analysis.start:
+                bar.addSeparator()
+            bar.addAction(labelled)
+            button = bar.widgetForAction(labelled)
+            assert isinstance(button, QToolButton)
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.controls = ViewControls(self)
+        self.full_screen = action(self, "Full screen", self._set_full_screen, "F11", "full", checkable=True)
+        action(self, "Let go", self._escape, "Esc")
+
+    def _finish_menus(self) -> None:
+        """What comes after the features' own entries."""
+        gap = QWidget()
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.toolbar.addWidget(gap)
+        self.toolbar.addWidget(self.controls.look)
+        self.toolbar.addActions([self.controls.mirror, self.controls.snapshot, self.full_screen])
+        self.menus["File"].addSeparator()
+        self.menus["File"].addAction(action(self, "Quit", self.close, "Ctrl+Q"))
+        view = self.menus["View"]
+        view.addAction(self.full_screen)
+        view.addSeparator()
+        view.addActions([dock.toggleViewAction() for dock in self._docks.values()])
+        first_layout = self.saveState()
+        view.addAction("Reset the layout", lambda: self.restoreState(first_layout))
+
+    def _restore_layout(self) -> None:
+        self.resize(QSize(1320, 860).boundedTo(self.screen().availableSize()))
+        for key, restore in (("geometry", self.restoreGeometry), ("layout", self.restoreState)):
+            if isinstance(saved := self.settings.value(key), QByteArray):
+                restore(saved)
+
+    def _set_full_screen(self) -> None:
+        """Full screen is the picture alone."""
+        if self.full_screen.isChecked():
+            bars = [self.menuBar(), self.statusBar(), *self.findChildren(QToolBar), *self._docks.values()]
+            self._windowed_layout = self.saveState()
+            self._hidden = [bar for bar in bars if not bar.isHidden()]
+        for bar in self._hidden:
+            bar.setVisible(not self.full_screen.isChecked())
+        if not self.full_screen.isChecked():
+            self.restoreState(self._windowed_layout)
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def _escape(self) -> None:
+        if self.view.cancel():
+            return
+        if self.isFullScreen():
+            self.full_screen.trigger()
+        else:
+            self.escaped.emit()
+
+    def _opening(self) -> None:
+        self.view.placeholder = "Opening…"
+        self.banner.hide()
+        self.view.update()
+
+    def _opened(self, engine: Engine) -> None:
+        # Qt reads "[*]" in a title as a placeholder, unless it is doubled.
+        self.setWindowTitle(f"{engine.info.name.replace('[*]', '[*][*]')} – Kinesight")
+        self.view.attach(engine)
+
+    def _failed(self, message: str) -> None:
+        self.view.placeholder = "Choose a source in the toolbar, or drop a video here."
+        self.view.update()
+        demo = ("Play the demo", lambda: self.player.open("demo")) if self.player.engine is None else None
+        self.say("error", message, demo)
+
+    def _noticed(self, notice: Notice) -> None:
+        self.say(notice.level, notice.text)
+
+    def _tick(self) -> None:
+        self.player.deliver_results()
+        for panel in self.panels.values():
+            panel.show_status()
+        for shown in (*self.panels.values(), self.performance):
+            if not shown.visibleRegion().isEmpty():
+                shown.refresh()
+        self.ticked.emit()
