@@ -106,6 +106,8 @@ class Engine:
             self.on_result("user", Result.of(frame, event))
 
     def start(self) -> None:
+        for warning in self.info.warnings:
+            self.on_notice(Notice("warning", warning))
         self._render.start()
         self.capture.thread.start()
 

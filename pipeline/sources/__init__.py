@@ -9,18 +9,26 @@ from pipeline.sources.base import Device, Source, SourceError
 
 def open_source(spec: str | Path, options: Options | None = None) -> Source:
     """Opens `demo`, `webcam[:N]`, `kinect`, `openni[:URI]`, a URL, or a file or folder."""
+    from calibration.files import load
+    from pipeline.sources.depth_calibrated import CalibratedSource
+    from pipeline.sources.depth_files import DepthFileSource, PairedSource
+
     options = options or Options()
     source = _named(spec, options) if isinstance(spec, str) else None
     source = source or _stored(Path(spec).expanduser(), options)
+    if options.depth is not None:
+        source = PairedSource(source, DepthFileSource(options.depth, options.fps))
+    source = CalibratedSource(source, None if options.calibration is None else load(options.calibration))
     source.open()
     return source
 
 
 def find_devices() -> list[Device]:
     """The depth sensors and webcams that are plugged in, in that order."""
+    from pipeline.sources.depth_sensors import find_sensors
     from pipeline.sources.webcam import find_webcams
 
-    return find_webcams()
+    return find_sensors() + find_webcams()
 
 
 def _named(spec: str, options: Options) -> Source | None:
@@ -28,6 +36,14 @@ def _named(spec: str, options: Options) -> Source | None:
         from pipeline.sources.demo import DemoSource
 
         return DemoSource()
+    if spec == "kinect":
+        from pipeline.sources.kinect import kinect_source
+
+        return kinect_source()
+    if match := re.fullmatch(r"openni(?::(.+))?", spec):
+        from pipeline.sources.openni import OpenNISource
+
+        return OpenNISource(match[1])
     if match := re.fullmatch(r"webcam(?::(\d+))?", spec):
         from pipeline.sources.webcam import WebcamSource
 
@@ -40,12 +56,22 @@ def _named(spec: str, options: Options) -> Source | None:
 
 
 def _stored(path: Path, options: Options) -> Source:
+    from pipeline.sessions.source import SessionSource, is_session
+    from pipeline.sources.depth_files import DepthFileSource, is_depth_file
     from pipeline.sources.images import IMAGE_SUFFIXES, ImageSource
-
-    if not path.exists():
-        raise SourceError(f"{path} does not exist.")
-    if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
-        return ImageSource(path, options.fps)
+    from pipeline.sources.openni import OpenNISource
     from pipeline.sources.video import VideoSource
 
+    if not path.exists():
+        # It may be a camera's address that lacks its rtsp://, with a password in it.
+        name = re.sub(r"[^/\\:]+:[^/\\].*@", "", str(path))
+        raise SourceError(f"{name} does not exist.")
+    if is_session(path):
+        return SessionSource(path)
+    if path.suffix.lower() == ".oni":
+        return OpenNISource(path)
+    if is_depth_file(path):
+        return DepthFileSource(path, options.fps)
+    if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
+        return ImageSource(path, options.fps)
     return VideoSource(path)

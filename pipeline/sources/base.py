@@ -44,6 +44,7 @@ class SourceInfo:
     started_at: datetime | None = None  # the clock time of the first frame, where it is known
     calibration: "Calibration | None" = None
     first_face: XYXY | None = None  # a face to follow from the first frame
+    warnings: tuple[str, ...] = ()  # doubts about the input, which the engine passes on when it starts
 
 
 @dataclass(frozen=True, slots=True)

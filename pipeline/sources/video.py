@@ -1,5 +1,6 @@
 """Video files and network streams, decoded by PyAV."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -31,9 +32,10 @@ _STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpspro
 def public_url(url: str) -> str:
     """The URL without the user, password and query, any of which may be secret."""
     scheme, _, rest = url.partition("://")
-    host, slash, path = rest.rpartition("@")[2].partition("?")[0].partition("/")
-    # Some cameras take `user=…&password=…` as their path.
-    return f"{scheme}://{host}{slash}{'' if '=' in path else path}"
+    # Some cameras take `user=…&password=…` as their path or their query, where an @ ends no login.
+    if settings := re.match(r"((?:[^/]*@)?[\w.\-\[\]]+(?::\d+)?/(?:[^?=@]*(?=\?))?)[^@]*=", rest):
+        rest = settings[1]
+    return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
 
 
 class VideoSource(Source):
@@ -109,15 +111,15 @@ class VideoSource(Source):
         if not streams or container.format.name in _NOT_VIDEO:
             raise SourceError(f"{self.name} holds no video.")
         self._stream = stream = streams[0]
-        if stream.codec_context is None:
+        if stream.cctx is None:
             raise SourceError(f"{self.name} is in a video format that cannot be decoded.")
-        check_size(self.name, stream.width, stream.height)
+        check_size(self.name, stream.cctx.width, stream.cctx.height)
         duration_s = self._stated_duration_s(container)
         live = isinstance(self._location, str) and duration_s is None
-        if not live and stream.width * stream.height > _THREADED_PIXELS:
-            stream.thread_type = "AUTO"
+        if not live and stream.cctx.width * stream.cctx.height > _THREADED_PIXELS:
+            stream.cctx.thread_type = "AUTO"
         else:
-            stream.thread_count = 1  # frame threads would hold a live frame back
+            stream.cctx.thread_count = 1  # frame threads would hold a live frame back
         self._damaged, self._end_reported = False, False
         self._pictures = self._decode(container)
         first = next(self._pictures, None)
