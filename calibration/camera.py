@@ -62,6 +62,12 @@ def movement(board: Board, a: Corners, b: Corners, size_wh: Size) -> float:
     return float(gaps.min(axis=1).max()) / math.hypot(*size_wh)
 
 
+def turn_deg(points_m: Floats | Corners, views: Sequence[Corners], camera: Intrinsics) -> float:
+    """The angle between the two most different directions that the board faced."""
+    facing = np.array([board_pose(points_m, view, camera)[0][:, 2] for view in views])
+    return math.degrees(math.acos(min(1.0, np.abs(facing @ facing.T).min())))
+
+
 def distinct_views(board: Board, views: Sequence[Corners], size_wh: Size) -> list[int]:
     """Indices of views that differ from one another. Repeats would make a poor fit look certain."""
     kept: list[int] = []
@@ -163,9 +169,8 @@ def _check(solution: _Solution, views: list[Corners], diagonal_px: float) -> Non
             f"no camera fits these views: corners are {error_px:.1f} pixels off. Check that the board is "
             "flat and its size right, and that all views come from one camera at one zoom."
         )
-    facing = np.array([board_pose(solution.points_m, view, solution.intrinsics)[0][:, 2] for view in views])
-    turn_deg = math.degrees(math.acos(min(1.0, np.abs(facing @ facing.T).min())))
-    if turn_deg < SETTINGS.min_turn_deg or not solution.focal_doubt <= SETTINGS.max_focal_doubt:
+    turned_deg = turn_deg(solution.points_m, views, solution.intrinsics)
+    if turned_deg < SETTINGS.min_turn_deg or not solution.focal_doubt <= SETTINGS.max_focal_doubt:
         raise _alike()
 
 

@@ -118,8 +118,9 @@ def remember(camera_key: str, calibration: Calibration) -> Calibration:
 
 
 def forget(camera_key: str) -> bool:
-    """Drop a camera's remembered calibration. Returns whether there was one."""
+    """Stop using a camera's remembered calibration, if it has one. The file stays, renamed to `.old`."""
     path = remembered_path(camera_key)
     existed = path.exists()
-    path.unlink(missing_ok=True)
+    if existed:
+        path.replace(path.with_suffix(".old"))
     return existed

@@ -1,6 +1,5 @@
 """The wrapper that gives every source its calibration, and registers depth that needs it."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -14,8 +13,6 @@ from pipeline.frame import Frame
 from pipeline.sources.base import Damaged, Source, SourceError, SourceInfo
 from pipeline.sources.depth_files import PairedSource
 from pipeline.sources.depth_process import DriverSource
-
-log = logging.getLogger("kinesight")
 
 
 def depth_camera(info: SourceInfo, size_wh: Size) -> Intrinsics:
@@ -42,26 +39,10 @@ class CalibratedSource(Source):
         self.inner.open()
         self._ahead, self._depth_wh = [], None
         try:
-            self.recalibrate()
+            self._calibrate()
         except BaseException:
             self.close()
             raise
-
-    def recalibrate(self, newer: Calibration | None = None) -> None:
-        """Take up what is remembered now, with ``newer`` on top. Call it from the thread that reads."""
-        if newer is not None:
-            self._given = (self._given or Calibration()).updated(newer)
-        info = self.inner.info
-        own = info.calibration or Calibration()
-        try:
-            remembered = files.recall(info.key)
-            if remembered is not None:
-                return self._apply(own.updated(remembered).updated(self._given))
-        except CalibrationError as error:
-            self._apply_or_refuse(own.updated(self._given))
-            log.warning("The calibration remembered for %s is not used: %s", info.name, error)
-        else:
-            self._apply_or_refuse(own.updated(self._given))
 
     def read(self) -> Frame | None:
         frame = self._ahead.pop(0) if self._ahead else self.inner.read()
@@ -80,6 +61,20 @@ class CalibratedSource(Source):
 
     def close(self) -> None:
         self.inner.close()
+
+    def _calibrate(self) -> None:
+        info = self.inner.info
+        own = info.calibration or Calibration()
+        try:
+            remembered = files.recall(info.key)
+            if remembered is not None:
+                return self._apply(own.updated(remembered).updated(self._given))
+        except CalibrationError as error:
+            self._apply_or_refuse(own.updated(self._given))
+            warning = f"The calibration remembered for {info.name} is not used: {error}"
+            self.info = replace(self.info, warnings=(*info.warnings, warning))
+        else:
+            self._apply_or_refuse(own.updated(self._given))
 
     def _apply_or_refuse(self, calibration: Calibration) -> None:
         try:

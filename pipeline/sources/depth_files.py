@@ -1,6 +1,6 @@
 """Depth stored as a 16-bit video or 16-bit images, alone or beside a colour source."""
 
-import logging
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,8 +14,6 @@ from pipeline.sources.base import Damaged, Source, SourceError
 from pipeline.sources.depth_pairing import Follower
 from pipeline.sources.images import IMAGE_SUFFIXES, ImageSource, image_files, read_image
 from pipeline.sources.video import VideoSource
-
-log = logging.getLogger("kinesight")
 
 _DEPTH_FORMATS = ("gray16le", "gray16be")
 _DEPTH_SUFFIXES = {".png", ".pgm", ".tif", ".tiff"}
@@ -35,8 +33,8 @@ def is_depth_file(path: Path) -> bool:
     """Whether a video, an image, or a folder's first readable image has one 16-bit channel."""
     if not _is_images(path):
         try:
-            with av.open(str(path.resolve()), metadata_errors="replace") as container:
-                contexts = [stream.codec_context for stream in container.streams.video[:1]]
+            with av.open(str(path.resolve())) as container:
+                contexts = [stream.cctx for stream in container.streams.video[:1]]
                 return any(c and c.format and c.format.name in _DEPTH_FORMATS for c in contexts)
         except av.FFmpegError:
             return False
@@ -118,13 +116,18 @@ class PairedSource(Source):
         )
         self._holes = np.zeros(depth.size_wh[::-1], np.uint16)
         self._follower, self._damage = Follower(self._read_depth), []
-        lengths = (
-            (color.frame_count, depth.frame_count) if self._by_index else (color.duration_s, depth.duration_s)
-        )
-        if lengths[0] and lengths[1] and abs(lengths[0] - lengths[1]) > _MAX_LENGTH_GAP * lengths[0] + 0.2:
-            unit = "frames" if self._by_index else "s"
-            message = "%s has %g %s and %s has %g: they may not belong together."
-            log.warning(message, color.name, lengths[0], unit, depth.name, lengths[1])
+        self.info = replace(self.info, warnings=(*color.warnings, *depth.warnings, *self._doubts()))
+
+    def _doubts(self) -> Iterator[str]:
+        color, depth = self._color.info, self._depth.info
+        a, b, unit = color.duration_s, depth.duration_s, "s"
+        if self._by_index:
+            a, b, unit = color.frame_count, depth.frame_count, "frames"
+        if a and b and abs(a - b) > _MAX_LENGTH_GAP * a + 0.2:
+            yield (
+                f"{color.name} has {round(a, 1):g} {unit} and {depth.name} has {round(b, 1):g}: "
+                "they may not belong together."
+            )
 
     def read(self) -> Frame | None:
         if self._damage:
