@@ -48,7 +48,7 @@ def main() -> NoReturn:
     words = [word for word in sys.argv[1:] if word != "--debug"]
     if not words or words[0] not in (*command.commands, "-h", "--help", "--version"):
         words.insert(0, "window")
-    _set_up_libraries(training=words[0] == "train")
+    set_up_libraries(training=words[0] == "train")
     code = 0
     try:
         command.main(["--debug"] * ("--debug" in sys.argv) + words, prog_name="kinesight")
@@ -63,7 +63,7 @@ def main() -> NoReturn:
     _leave(code)
 
 
-def _set_up_libraries(training: bool) -> None:
+def set_up_libraries(training: bool) -> None:
     """Libraries read these when they are imported."""
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # we name the cause of a failure ourselves
     os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "3")

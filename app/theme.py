@@ -51,7 +51,6 @@ QPushButton {{ background: {raised}; border: 1px solid {border}; border-radius: 
 QPushButton:hover {{ border-color: {muted}; }}
 QPushButton:checked, QPushButton:default {{ border-color: {accent}; }}
 QPushButton:disabled {{ background: {surface}; }}
-QDockWidget::title {{ background: {surface}; padding: 6px 12px; }}
 QTabBar::tab {{ background: {surface}; color: {muted}; padding: 7px 11px; }}
 QTabBar::tab:selected {{ color: {text}; border-bottom: 2px solid {accent}; }}
 QHeaderView::section {{ background: {surface}; color: {muted}; border: 0; padding: 3px; }}

@@ -28,6 +28,7 @@ class Capture:
         self.loop = False
         self.paused = False
         self.at_end = False
+        self.awaits_models = False
         self.thread = threading.Thread(target=self._run, name="capture", daemon=True)
         self._source, self._ring, self._notify, self._ready = source, ring, notify, ready
         self._changed = threading.Condition()
@@ -91,7 +92,8 @@ class Capture:
 
     def _await_models(self) -> None:
         while not self._ready() and self._sleep(0.01):
-            pass
+            self.awaits_models = True
+        self.awaits_models = False
 
     def _await_turn(self) -> bool:
         """Waits while paused or at the end, and carries out a seek. False once stopped."""

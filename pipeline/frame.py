@@ -67,10 +67,11 @@ class Result:
     time_s: float
     events: tuple[Event, ...]  # printed, sent and recorded
     detail: object = None  # for the analyzer's panel and overlay alone; a replay has none
+    warning: str | None = None  # shown to the user, each time that it is given
 
     @classmethod
-    def of(cls, frame: Frame, *events: Event, detail: object = None) -> Self:
-        return cls(frame.position, frame.time_s, events, detail)
+    def of(cls, frame: Frame, *events: Event, detail: object = None, warning: str | None = None) -> Self:
+        return cls(frame.position, frame.time_s, events, detail, warning)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -154,6 +154,8 @@ class Worker:
     def _keep(self, result: Result | None) -> None:
         if result is None or self.state is not State.RUNNING:
             return
+        if result.warning is not None:
+            self._notify(Notice("warning", result.warning))
         # Offline, the render thread publishes results in order, and takes the closing one by itself.
         if not (self._ring.lossless and result is self.closing_result):
             with self._progress:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, ClassVar
 
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from app.theme import ACCENT, MODEL_COLORS, icon
 from app.widgets import Switch, action, label, sentence, set_role
@@ -29,12 +29,9 @@ class ModelPanel(QWidget):
         self.toggle.setIcon(icon("dot", self.color))
         self.status = label(role="muted", wrap=True)
         self._reported: object = None
-        header = QHBoxLayout()
-        header.addWidget(label(self.title, "heading"), 1)
-        header.addWidget(Switch(self.toggle, self.color))
+        self.switch = Switch(self.toggle, self.color)
         self.body = QVBoxLayout(self)
-        self.body.setContentsMargins(12, 8, 12, 10)
-        self.body.addLayout(header)
+        self.body.setContentsMargins(12, 0, 12, 10)
         self.body.addWidget(self.status)
         self.player.opened.connect(self._opened)
         self.player.resulted.connect(self._resulted)
@@ -58,7 +55,7 @@ class ModelPanel(QWidget):
                 self._reported = worker
                 self.main.say("error", worker.failure)
         elif worker is not None and worker.loading:
-            text, role = "Loading. The very first start takes longer.", "muted"
+            text, role = "Loading…", "muted"
         elif worker is not None:
             text, role = f"Running on {worker.analyzer.provider}", "muted"
         elif refusal := self.player.refusal(self.name):

@@ -9,7 +9,6 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QDockWidget,
     QMainWindow,
-    QScrollArea,
     QSizePolicy,
     QTabWidget,
     QToolBar,
@@ -19,12 +18,15 @@ from PySide6.QtWidgets import (
 )
 
 from app.osc import OscSender
+from app.overlay.canvas import Canvas
 from app.panels.base import ModelPanel
 from app.panels.performance import PerformancePanel
 from app.request import Request
+from app.theme import TEXT
 from app.widgets import action
 from app.window.analysis import Analysis
 from app.window.banner import Banner
+from app.window.dock import Dock
 from app.window.player import Player
 from app.window.sources import SourcePicker
 from app.window.transport import Transport
@@ -59,6 +61,8 @@ class MainWindow(QMainWindow):
         self.panels: dict[str, ModelPanel] = {}
         self._docks: dict[str, QDockWidget] = {}
         self._hidden: list[QWidget] = []  # by full screen
+        self._awaits_models = False
+        self.view.decorations.append(self._paint_loading)
         self._connect_player()
         self.sources = SourcePicker(self)
         if request.source is None:
@@ -85,14 +89,9 @@ class MainWindow(QMainWindow):
         """Shows a message. The level is info, warning or error; `offer` is a button and what it does."""
         self.banner.say(level, text, offer)
 
-    def add_dock(self, name: str, title: str, content: QWidget) -> QDockWidget:
+    def add_dock(self, name: str, title: str, content: QWidget, switch: QWidget | None = None) -> QDockWidget:
         """A panel at the right. Closing it only hides it."""
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setWidget(content)
-        scroll.setMinimumWidth(330)
-        self._docks[name] = dock = QDockWidget(title, self, objectName=name)
-        dock.setWidget(scroll)
+        self._docks[name] = dock = Dock(name, title, content, switch)
         self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
         return dock
 
@@ -158,7 +157,7 @@ class MainWindow(QMainWindow):
                 print("not installed:", error)  # TEMP
                 continue  # TEMP
             self.panels[name] = panel
-            self.add_dock(name, panel.title, panel)
+            self.add_dock(name, panel.title, panel, panel.switch)
             self.menus["Models"].addAction(panel.toggle)
         first, *others = self._docks.values()
         for dock in others:
@@ -240,6 +239,11 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{engine.info.name.replace('[*]', '[*][*]')} – Kinesight")
         self.view.attach(engine)
 
+    def _paint_loading(self, canvas: Canvas) -> None:
+        """Says why a file stands still at its first frame."""
+        if self._awaits_models:
+            canvas.status("Getting ready. The very first start takes longer.", TEXT)
+
     def _failed(self, message: str) -> None:
         self.view.placeholder = "Choose a source in the toolbar, or drop a video here."
         self.view.update()
@@ -251,6 +255,11 @@ class MainWindow(QMainWindow):
 
     def _tick(self) -> None:
         self.player.deliver_results()
+        engine = self.player.engine
+        awaits_models = engine is not None and engine.capture.awaits_models
+        if awaits_models != self._awaits_models:
+            self._awaits_models = awaits_models
+            self.view.update()
         for panel in self.panels.values():
             panel.show_status()
         for shown in (*self.panels.values(), self.performance):
