@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from pipeline.sources.demo import camera
 from pipeline.sources.demo.furniture import LAMP_XYZ, Solid, furnish
+from pipeline.sources.demo.sprites import rgb
 
 Floats = NDArray[np.float32]
 _FAR_M = 6.5
@@ -77,7 +78,7 @@ def _table(solids: list[Solid]) -> Floats:
 
 
 def _linear(color: str) -> Floats:
-    return (np.frombuffer(bytes.fromhex(color), np.uint8) / np.float32(255)) ** 2.2
+    return np.power(rgb(color) / 255, 2.2, dtype=np.float32)
 
 
 def _landscape(x: Floats, y: Floats, colors: tuple[str, ...]) -> Floats:

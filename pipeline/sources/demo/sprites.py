@@ -21,7 +21,7 @@ def rgb(color: str) -> NDArray[np.float32]:
 
 
 class Painting:
-    """A solid's colours as seen from the front or the back: RGBA, premultiplied, with y up from its middle."""
+    """A solid's colours from the front or the back: RGBA, premultiplied, with y up from its middle."""
 
     def __init__(self, half_m: float, color: str | None = None) -> None:
         self.middle = round(half_m * _PAINT_PX_PER_M)

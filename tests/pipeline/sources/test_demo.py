@@ -7,15 +7,16 @@ import pytest
 
 from calibration.floor import fit_floor
 from pipeline.sources import open_source
-from pipeline.sources.demo import camera, script
+from pipeline.sources.demo import DemoSource, camera, script
 from pipeline.sources.demo.raymarch import render_room
 from pipeline.sources.demo.stage import Stage
 
 
 @pytest.fixture(scope="module")
 def demo():
-    with open_source("demo") as source:
-        yield source
+    source = DemoSource()
+    source.open()
+    return source
 
 
 def frame_at(source, time_s):

@@ -1,0 +1,66 @@
+"""Cuts the one person out of a depth recording."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from calibration.floor import heights_m
+from calibration.model import Floor
+
+_ABOVE_FLOOR_M = 0.07
+_STEP_MM, _STEP_SHARE = 40, 0.02  # Neighbouring pixels that differ by more lie on two surfaces.
+_BODY_M2 = (0.12, 1.4)
+_LIMB_M2 = 0.3
+_ARM_MM, _BEHIND_MM = 1000, 300
+_MOVED_MM = 150
+
+
+def _surfaces(depth_mm: NDArray[np.int32]) -> NDArray[np.int32]:
+    """A label for each stretch of unbroken surface."""
+    index = np.arange(depth_mm.size).reshape(depth_mm.shape)
+    starts = np.r_[index[:, :-1].ravel(), index[:-1].ravel()]
+    ends = np.r_[index[:, 1:].ravel(), index[1:].ravel()]
+    here, there = depth_mm.flat[starts], depth_mm.flat[ends]
+    joined = abs(here - there) < _STEP_MM + _STEP_SHARE * here
+    links = coo_array((np.ones(joined.sum(), bool), (starts[joined], ends[joined])), (depth_mm.size,) * 2)
+    labels: NDArray[np.int32] = connected_components(links, directed=False)[1].reshape(depth_mm.shape)
+    return labels
+
+
+def _person(depth_mm: NDArray[np.int32], restless: NDArray[np.float32], focal_px: float) -> NDArray[np.bool_]:
+    """The body is found by its size, never by being nearest: the nearest thing may be a hand alone."""
+    labels = _surfaces(depth_mm)
+
+    def total(values: NDArray[np.generic]) -> NDArray[np.float64]:
+        return np.bincount(labels.ravel(), values.ravel().astype(float)).astype(float)
+
+    pixels, area_m2 = total(np.ones_like(depth_mm)), total((depth_mm / 1000 / focal_px) ** 2)
+    mean_mm = total(depth_mm) / pixels
+    fitness = total(restless) * (area_m2 > _BODY_M2[0]) * (area_m2 < _BODY_M2[1])
+    if not fitness.any():
+        return np.zeros(depth_mm.shape, bool)
+    chosen = np.arange(len(pixels)) == fitness.argmax()
+    gap_mm = mean_mm - mean_mm[chosen]
+    limbs = (mean_mm > 0) & (area_m2 < _LIMB_M2) & (gap_mm > -_ARM_MM) & (gap_mm < _BEHIND_MM)
+    for _ in range(
+        3
+    ):  # A hand, the arm behind it, and what they cut off from the trunk; each across a shadow.
+        chosen |= limbs & (total(cv2.dilate(chosen[labels].view(np.uint8), np.ones((7, 7), np.uint8))) > 0)
+    person: NDArray[np.bool_] = chosen[labels]
+    return person
+
+
+def cut_out(frames_mm: NDArray[np.uint16], floor: Floor | None, focal_px: float) -> NDArray[np.uint16]:
+    """The frames of a still camera with everything but the person set to 0."""
+    some = frames_mm[:: max(len(frames_mm) // 60, 1)]
+    # What uncovers the room behind it is the person; a chair of the same size never does.
+    behind_mm = some.max(axis=0).astype(np.int32)
+    restless = ((some > 0) & (some < behind_mm - _MOVED_MM)).mean(axis=0)
+    restless = (restless * (1 - restless) + 0.01 * np.hanning(frames_mm.shape[2])).astype(np.float32)
+    people = np.zeros_like(frames_mm)
+    for frame, person in zip(frames_mm, people, strict=True):
+        standing = frame if floor is None else frame * (heights_m(frame, floor) > _ABOVE_FLOOR_M)
+        person[:] = frame * _person(standing.astype(np.int32), restless, focal_px)
+    return people
