@@ -1,0 +1,1 @@
+"""Sessions: recording them, reading them back, labelling and exporting them."""

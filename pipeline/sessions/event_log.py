@@ -1,0 +1,89 @@
+"""A session's events. Only where each one lies is held in memory; they are read when they are wanted."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.events import AnyEvent
+from pipeline.events.base import Event
+from pipeline.sessions.format import Seconds, read_lines
+
+_ANALYZER_OF = {"sign": "signs", "crossing": "vehicles"}  # other events are named as their analyzer is
+_MANY_PER_FRAME = {"sign", "crossing", "action"}
+_decode = msgspec.json.Decoder(AnyEvent).decode
+
+
+class _Outline(msgspec.Struct, gc=False):
+    """As much of an event as the index and the timeline need. The decoder passes over masks."""
+
+    type: str
+    time: Seconds
+    state: object = None
+    active: object = None
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    """The events of one type, in order of time."""
+
+    times_ms: NDArray[np.int64]
+    at: NDArray[np.int64]  # the byte where each starts
+    found: NDArray[np.bool_]  # a face is tracked, or somebody gestures
+
+    def between(self, first_ms: int, last_ms: int) -> slice:
+        return slice(
+            int(self.times_ms.searchsorted(first_ms)), int(self.times_ms.searchsorted(last_ms, "right"))
+        )
+
+
+def analyzer_of(event_type: str) -> str:
+    return _ANALYZER_OF.get(event_type, event_type)
+
+
+class EventLog:
+    def __init__(self, path: Path, problems: list[str]) -> None:
+        self.path = path
+        self.series: dict[str, Series] = {}  # by type
+        if not path.is_file():
+            problems.append(f"{path.name} is missing, so there are no stored results.")
+            return
+        numbers: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
+        for at, event in read_lines(path, _Outline, problems):
+            found = event.state == "tracked" or event.active is True
+            numbers[event.type].extend((round(event.time * 1000), at, found))
+        for name, flat in numbers.items():
+            rows = np.frombuffer(flat, np.int64).reshape(-1, 3)
+            rows = rows[np.argsort(rows[:, 0], kind="stable")]
+            # A paused frame may be analysed again, and then its last result stands.
+            if name not in _MANY_PER_FRAME:
+                rows = rows[np.append(np.diff(rows[:, 0]) > 0, True)]
+            self.series[name] = Series(rows[:, 0].copy(), rows[:, 1].copy(), rows[:, 2].astype(bool))
+
+    def events(self, *types: str, first_ms: int = 0, last_ms: int = 2**62) -> Iterator[Event]:
+        """The events of these types, or of all, in order of time and then of writing."""
+        chosen = [
+            (series, series.between(first_ms, last_ms))
+            for name, series in self.series.items()
+            if name in types or not types
+        ]
+        if chosen:
+            times_ms = np.concatenate([series.times_ms[span] for series, span in chosen])
+            at = np.concatenate([series.at[span] for series, span in chosen])
+            with self.path.open("rb") as file:
+                yield from read_events(file, at[np.lexsort((at, times_ms))])
+
+
+def read_events(file: BinaryIO, starts: Iterable[int]) -> Iterator[Event]:
+    """The events that start at these bytes, less those of types that a later release added."""
+    for at in starts:
+        file.seek(at)
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
+            yield _decode(file.readline())

@@ -1,0 +1,198 @@
+"""The recorder's thread: takes frames and results from a running engine, and has them written."""
+
+import errno
+import shutil
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.engine import Engine
+from pipeline.errors import describe
+from pipeline.frame import Frame, Result
+from pipeline.meter import Meter
+from pipeline.notice import Notice
+from pipeline.ring import Wake
+from pipeline.sessions.format import ModelFacts
+from pipeline.sessions.writer import SessionWriter, check_new_folder, nearest_existing
+from pipeline.text import clock
+from pipeline.worker import OFFLINE_BACKLOG
+
+_BACKLOG_S = 0.75  # frames that still wait are lost in a crash, which may cost one second at most
+_BACKLOG_PIXELS = 50_000_000
+_IDLE_S = 0.1  # results wait this long at most when no frame comes
+_DRAIN_S = 0.6  # live, the frames that are not written this long after `stop` count as dropped
+_STOP_S = 10.0  # for a disk that has stopped answering
+_SYNC_S = 1.0
+_WARN_EVERY_S = 10.0
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    size_bytes: int
+    free_bytes: int
+
+
+class Recorder:
+    """Records one session. A failure ends the recording with a notice, and leaves the engine running."""
+
+    def __init__(self, engine: Engine, folder: Path | str) -> None:
+        self.folder = Path(folder).expanduser().absolute()
+        check_new_folder(self.folder)
+        self.meter = Meter()
+        self.failure: str | None = None
+        self._engine = engine
+        self._writer = SessionWriter(self.folder, engine.info)
+        self._results: deque[Result] = deque()
+        self._models: dict[str, ModelFacts] = {}
+        self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
+        self._done = threading.Event()
+        self._stopped_at: float | None = None
+        self._last_wanted: Frame | None = None
+        self._taken: Frame | None = None
+        self._warned_at = -_WARN_EVERY_S
+
+    @property
+    def recording(self) -> bool:
+        return self._thread.is_alive()
+
+    @property
+    def frames(self) -> int:
+        return self._writer.frames
+
+    @property
+    def dropped(self) -> int:
+        return self.meter.skipped
+
+    @property
+    def elapsed_s(self) -> float:
+        return self._writer.duration_s
+
+    def time_of(self, frame: Frame) -> float:
+        """Where a frame of the engine's lies in the session, for a label."""
+        return self._writer.clock.time_of(frame)
+
+    def usage(self) -> Usage:
+        size = free = 0
+        with suppress(OSError):  # the disk may have been pulled out
+            free = shutil.disk_usage(nearest_existing(self.folder)).free
+            size = sum(path.stat().st_size for path in self.folder.glob("[!.]*"))
+        return Usage(size, free)
+
+    def summary(self) -> str:
+        if not self.frames:
+            return "Nothing was recorded."
+        dropped = f", {self.dropped} dropped" if self.dropped else ""
+        return f"Recorded {clock(self.elapsed_s)} ({self.frames} frames{dropped}) to {self.folder}"
+
+    def start(self) -> None:
+        """Records from the frame on show, or from the first if the engine has not started."""
+        engine = self._engine
+        width, height = engine.info.size_wh
+        backlog = max(2, min(int(_BACKLOG_S * engine.info.fps), _BACKLOG_PIXELS // (width * height)))
+        engine.on_result.add(self._take_result)
+        self._reader = engine.ring.reader(backlog if engine.live else OFFLINE_BACKLOG, from_latest=True)
+        engine.meters["recorder"] = self.meter
+        self._thread.start()
+        threading.Thread(target=self._sync, name="recorder-sync", daemon=True).start()
+
+    def stop(self) -> None:
+        """Writes the frames captured until now, and closes the session. Harmless a second time."""
+        if self.recording:
+            if self._stopped_at is None:
+                self._last_wanted, self._stopped_at = self._engine.ring.latest, time.monotonic()
+            self._reader.poke()
+            self._thread.join(_STOP_S)
+        if self._engine.meters.get("recorder") is self.meter:
+            del self._engine.meters["recorder"]
+
+    def _take_result(self, name: str, result: Result) -> None:
+        if name not in self._models and (worker := self._engine.workers.get(name)):
+            facts = ModelFacts(worker.analyzer.version, worker.analyzer.provider)
+            self._models = {**self._models, name: facts}
+        if result.events:
+            self._results.append(Result(result.position, result.time_s, result.events))
+
+    def _run(self) -> None:
+        try:
+            self._record()
+        except Exception as error:  # the thread's boundary: the live view goes on
+            self._fail(error)
+        self._reader.close()
+        self._engine.on_result.remove(self._take_result)
+        try:
+            self._writer.close(self.dropped, self.failure)
+        except Exception as error:  # as above; a disk that is full fails here a second time
+            self._fail(error)
+        self._done.set()
+
+    def _record(self) -> None:
+        # A video holds a frame back until the next one comes. So the first waits here for the second,
+        # and the folder never holds a session that cannot be opened.
+        ready: list[tuple[Frame, int]] = []
+        noted: object = None
+        while True:
+            finished = self._finished()
+            item = Wake.CLOSED if finished else self._reader.get(_IDLE_S)
+            if isinstance(item, Frame):
+                self._taken = item
+                ready.append((item, self._count_drops()))
+            if self.frames or len(ready) > 1 or item in (Wake.END, Wake.CLOSED):
+                for frame, dropped in ready:
+                    started_at = time.perf_counter()
+                    self._writer.write_frame(frame, dropped)
+                    self.meter.count(frame.captured_at, started_at)
+                ready.clear()
+            self._write_results()
+            if self.frames and noted != (facts := (self._engine.info, self._models)):
+                self._writer.note(*facts)
+                noted = facts
+            if item is Wake.CLOSED:
+                return
+
+    def _finished(self) -> bool:
+        """Whether `stop` was called, and the frames that came before it are taken or out of time."""
+        if self._stopped_at is None:
+            return False
+        wanted, taken = self._last_wanted, self._taken
+        if wanted is None or (taken is not None and taken.position >= wanted.position):
+            return True
+        if self._engine.live and time.monotonic() - self._stopped_at > _DRAIN_S:
+            same_shot = taken is not None and taken.epoch == wanted.epoch
+            self.meter.skipped += wanted.index - taken.index if taken and same_shot else self._reader.waiting
+            return True
+        return False
+
+    def _count_drops(self) -> int:
+        dropped = self._reader.skipped - self.meter.skipped
+        self.meter.skipped += dropped
+        if dropped and time.monotonic() - self._warned_at > _WARN_EVERY_S:
+            self._warned_at = time.monotonic()
+            text = "The recording cannot keep up and is dropping frames. Use a smaller size or a faster disk."
+            self._engine.on_notice(Notice("warning", text))
+        return dropped
+
+    def _write_results(self) -> None:
+        reached = self._writer.clock.reached
+        early = []
+        for _ in range(len(self._results)):
+            result = self._results.popleft()
+            if reached is not None and result.position <= reached:
+                self._writer.write_result(result)
+            else:
+                early.append(result)
+        self._results.extendleft(reversed(early))
+
+    def _sync(self) -> None:
+        while not self._done.wait(_SYNC_S):
+            self._writer.sync()
+
+    def _fail(self, error: Exception) -> None:
+        if self.failure is None:
+            full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+            cause = "the disk is full." if full else describe(error)
+            kept = f" The first {self.elapsed_s:.1f} s are kept in {self.folder}." if self.frames > 1 else ""
+            self.failure = f"The recording has stopped: {cause}{kept}"
+            self._engine.on_notice(Notice("error", self.failure))
