@@ -1,0 +1,133 @@
+"""Joins recording, replay, labels and export in the window."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QFileDialog, QMenu
+
+from app.sessions.export_dialog import ExportDialog
+from app.sessions.label_list import LabelList
+from app.sessions.labeller import Labeller
+from app.sessions.recording import Recording
+from app.sessions.timeline import Lane, Timeline, lanes_of
+from app.widgets import action
+from pipeline.engine import Engine
+from pipeline.frame import Scene
+from pipeline.sessions.event_log import analyzer_of
+from pipeline.sessions.format import is_session
+from pipeline.sessions.recorder import Recorder
+from pipeline.sessions.session import Session, open_session
+
+if TYPE_CHECKING:
+    from app.window.main import MainWindow
+
+
+class Sessions(QObject):
+    """Labels go to the session that is being recorded, or else to the one that is being replayed."""
+
+    def __init__(self, main: "MainWindow") -> None:
+        super().__init__(main)
+        self._main, self._player = main, main.player
+        self.replayed: Session | None = None
+        self._recorded: Path | None = None  # the last recording
+        self._resting: set[str] = set()  # models that are off so that their stored results show
+        self._models_were_named = main.request.models is not None
+        self.recording, self.labeller, self.timeline = Recording(main), Labeller(main), Timeline()
+        self.label_list = LabelList(main, self.labeller)
+        self.dialog: ExportDialog | None = None
+        self.export = action(main, "Export session…", self._export, "Ctrl+E")
+        self.labeller.addAction(self.export)
+        self.export.setIconText("Export…")
+        for widget in (self.timeline, self.labeller):
+            main.below_view.addWidget(widget)
+        self._build_menu()
+        self._player.opened.connect(self._opened)
+        self.recording.began.connect(self._began)
+        self.recording.ended.connect(self._ended)
+        self.labeller.changed.connect(lambda: self.timeline.set_labels(self.labeller.labels))
+        self.timeline.sought.connect(main.transport.seek)
+        self.label_list.sought.connect(self._seek_to_label)
+        main.view.shown.connect(self._shown)
+        self.timeline.hide()
+
+    def _build_menu(self) -> None:
+        menu = QMenu("&Session", self._main)
+        self._main.menuBar().insertMenu(self._main.menus["View"].menuAction(), menu)
+        for group in (
+            (self.recording.toggle, self.recording.choose_home),
+            self.labeller.commands,
+            self.label_list.commands,
+            (self.export,),
+        ):
+            menu.addActions(group)
+            menu.addSeparator()
+
+    def _opened(self, engine: Engine) -> None:
+        before, spec = self.replayed, self._player.spec or ""
+        # The source has just read the session, so this finds it ready.
+        self.replayed = (
+            open_session(engine.info.key) if spec != "demo" and is_session(engine.info.key) else None
+        )
+        if self.replayed is None or before is None or before.folder != self.replayed.folder:
+            self._rest_models()
+        self._show_replay()
+        if (session := self.replayed) is not None:
+            self.timeline.set_lanes([], session.duration_s)
+            self._player.background.run(
+                lambda: lanes_of(session),
+                lambda lanes: self._show_lanes(session, lanes),
+                lambda message: self._main.say("warning", message),
+            )
+
+    def _show_lanes(self, session: Session, lanes: list[Lane]) -> None:
+        if session is self.replayed:
+            self.timeline.set_lanes(lanes, session.duration_s)
+
+    def _rest_models(self) -> None:
+        """A model that runs hides its stored results, so a replay starts with it off."""
+        self._player.models |= self._resting
+        self._resting = set()
+        if self.replayed is not None and not self._models_were_named:
+            stored = set(map(analyzer_of, self.replayed.log.series)) - {"face"}  # it waits for a face anyway
+            self._resting = self._player.models & stored
+            self._player.models -= self._resting
+        self._models_were_named = False
+
+    def _show_replay(self) -> None:
+        self.timeline.setVisible(self.replayed is not None)
+        self.export.setEnabled(True)
+        self.labeller.attach(self.replayed.folder if self.replayed else None, lambda frame: frame.time_s)
+
+    def _began(self, recorder: Recorder) -> None:
+        self.timeline.hide()
+        self.export.setEnabled(False)
+        self.labeller.attach(recorder.folder, recorder.time_of)
+
+    def _ended(self, recorder: Recorder) -> None:
+        self.labeller.close_spans(recorder.elapsed_s)
+        self._recorded = recorder.folder if recorder.frames else self._recorded
+        self._show_replay()
+
+    def _shown(self, scene: Scene) -> None:
+        if self.replayed is not None:
+            self.timeline.set_position(scene.frame.time_s)
+
+    def _seek_to_label(self, time_s: float) -> None:
+        if self.recording.recorder is None:
+            self._main.transport.seek(time_s)
+
+    def _export(self) -> None:
+        if self.dialog is None or not self.dialog.busy:
+            folder = self.replayed.folder if self.replayed else self._recorded or self._choose_session()
+            if folder is None:
+                return
+            if self.dialog is not None:
+                self.dialog.deleteLater()
+            self.dialog = ExportDialog(self._main, folder)
+        self.dialog.show()
+        self.dialog.raise_()
+
+    def _choose_session(self) -> Path | None:
+        chosen = QFileDialog.getExistingDirectory(self._main, "Export a session", str(self.recording.home))
+        return Path(chosen) if chosen else None
