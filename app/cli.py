@@ -9,8 +9,11 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from app.commands import train
+from app.commands import calibrate, train
+from app.commands.classify import classify
 from app.commands.doctor import doctor
+from app.commands.export import export
+from app.commands.teach import teach
 from app.commands.watch import watch
 
 app = typer.Typer(
@@ -21,6 +24,10 @@ app = typer.Typer(
 )
 app.command("window", help="Open the window: on a camera if there is one, else on the demo.")(watch)
 app.command("run", help="Run without a window, and print events as JSON Lines.")(watch)
+app.command()(export)
+app.command()(teach)
+app.command()(classify)
+app.add_typer(calibrate.app, name="calibrate")
 app.add_typer(train.app, name="train")
 app.command()(doctor)
 

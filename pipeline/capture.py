@@ -35,7 +35,7 @@ class Capture:
         self._stopping = False
         self._seek_to: float | None = None
         self._steps = 0
-        self._epoch = 0
+        self._epoch = self._source_epoch = 0
         self._last: Frame | None = None
         self._clock: float | None = None  # perf_counter() at the source's time 0
         self._time_shift_s = 0.0  # added to a live source's times, which start anew when it reconnects
@@ -137,6 +137,9 @@ class Capture:
         elif not self._ring.lossless:
             self._pace(frame)
         self._check_size(frame)
+        if frame.epoch != self._source_epoch:  # a session replays the breaks that it recorded
+            self._source_epoch = frame.epoch
+            self._epoch += not first
         self._last = replace(frame, epoch=self._epoch, captured_at=time.perf_counter())
         self._ring.put(self._last)
         began = time.perf_counter() - read_s

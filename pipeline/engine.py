@@ -68,7 +68,7 @@ class Engine:
         self.capture = Capture(source, self.ring, self.on_notice, self._loaded)
         self.workers: dict[str, Worker] = {}  # replaced, never changed, so that any thread may read it
         self.meters = {"capture": self.capture.meter, "render": Meter()}  # other stages add theirs
-        self._source = source
+        self.source = source
         self._frames = self.ring.reader(FAST_BACKLOG if self.live else OFFLINE_BACKLOG)
         self._render = threading.Thread(target=self._run_render, name="render", daemon=True)
 
@@ -120,7 +120,7 @@ class Engine:
         for worker in self.workers.values():
             worker.stop()
         if self.capture.thread.ident is None:
-            self._source.close()
+            self.source.close()
         for thread in (self.capture.thread, self._render):
             if thread.is_alive():
                 thread.join(max(0.0, deadline - time.monotonic()))

@@ -4,7 +4,6 @@ import signal
 import sys
 import threading
 import time
-from contextlib import ExitStack
 from dataclasses import replace
 
 from rich.table import Table
@@ -18,6 +17,7 @@ from pipeline.errors import KinesightError, describe
 from pipeline.events import encode_line
 from pipeline.frame import Result
 from pipeline.notice import Notice
+from pipeline.sessions.recorder import Recorder
 from pipeline.sources import open_source
 
 _POLL_S = 0.1
@@ -28,7 +28,8 @@ def run_headless(request: Request, print_events: bool = True) -> int:
     osc = OscSender(*request.osc) if request.osc else None
     source = open_source(request.source or "demo", request.options)
     options = replace(request.options, track=request.options.track or source.info.first_face)
-    with Engine(source, options, request.realtime) as engine, ExitStack() as cleanup:
+    recorder = None
+    with Engine(source, options, request.realtime) as engine:
         run = _Run(engine)
         engine.enable(*map(analyzer_class, _wanted(request, engine)))
         run.await_models()
@@ -37,14 +38,13 @@ def run_headless(request: Request, print_events: bool = True) -> int:
         if osc is not None:
             osc.attach(engine)
         if request.record is not None:
-            from pipeline.sessions.recorder import Recorder
-
             recorder = Recorder(engine, request.record)
             recorder.start()
-            cleanup.callback(recorder.stop)
-        run.play()
+        run.play(recorder)
     if not run.pipe_closed:
         run.print_summary()
+    if recorder is not None:
+        console.print(recorder.summary())
     return int(run.failed)
 
 
@@ -71,6 +71,7 @@ class _Run:
         self._stop = threading.Event()
         self._reported: set[str] = set()
         self._elapsed_s = 0.0
+        self._meters = engine.stage_meters()
         engine.on_notice.add(self._report)
 
     def await_models(self) -> None:
@@ -83,7 +84,7 @@ class _Run:
             if worker.failure is not None:
                 raise KinesightError(worker.failure)
 
-    def play(self) -> None:
+    def play(self, recorder: Recorder | None) -> None:
         engine = self._engine
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._interrupt)
@@ -94,7 +95,13 @@ class _Run:
             while not (engine.ended.wait(_POLL_S) or self._stop.is_set()):
                 bar.update(task, completed=engine.meters["render"].frames)
                 self._report_failed_models()
+                working = any(worker.active for worker in engine.workers.values())
+                if self.failed and not (working or (recorder and recorder.recording)):
+                    break
         self._report_failed_models()
+        self._meters = engine.stage_meters()
+        if recorder is not None:
+            recorder.stop()
         self._elapsed_s = time.perf_counter() - started
 
     def print_events(self, _: str, result: Result) -> None:
@@ -120,7 +127,7 @@ class _Run:
         table = Table("stage", box=None, pad_edge=False)
         for title in ("frames", "skipped", "ms a frame", "latency ms", "99th percentile"):
             table.add_column(title, justify="right")
-        for name, meter in engine.stage_meters().items():
+        for name, meter in self._meters.items():
             figures, worker = meter.figures(), engine.workers.get(name)
             times = (f"{ms:.1f}" for ms in (figures.work_ms, figures.median_ms, figures.p99_ms))
             title = f"{name} ({worker.analyzer.provider})" if worker else name
@@ -144,6 +151,3 @@ class _Run:
             if worker.failure is not None and name not in self._reported:
                 self._reported.add(name)
                 self._report(Notice("error", worker.failure))
-        recording = len(engine.meters) > len(("capture", "render"))
-        if self._reported and self._reported == set(engine.workers) and not recording:
-            self._stop.set()

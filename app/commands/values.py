@@ -15,28 +15,28 @@ def _wrong(option: str, message: str) -> typer.BadParameter:
     return typer.BadParameter(message, param_hint=option)
 
 
-def _numbers(option: str, text: str, count: int, form: str) -> list[float]:
+def numbers(option: str, text: str, count: int, form: str) -> list[float]:
     try:
-        numbers = [float(part) for part in re.split(r"[,;\s]+", text.strip(" ()[]"))]
+        found = [float(part) for part in re.split(r"[,;\s]+", text.strip(" ()[]"))]
     except ValueError:
-        numbers = []
-    if len(numbers) != count or not all(map(math.isfinite, numbers)):
+        found = []
+    if len(found) != count or not all(map(math.isfinite, found)):
         raise _wrong(option, f"expected {form}, got {text!r}")
-    return numbers
+    return found
 
 
 def track_box(text: str) -> tuple[tuple[float, float, float, float], float]:
     """The box as xyxy, and its time."""
     box, at, seconds = text.partition("@")
-    x, y, width, height = _numbers("--track", box, 4, "X,Y,W,H[@SECONDS]")
-    (time_s,) = _numbers("--track", seconds.removesuffix("s"), 1, "seconds after @") if at else (0.0,)
+    x, y, width, height = numbers("--track", box, 4, "X,Y,W,H[@SECONDS]")
+    (time_s,) = numbers("--track", seconds.removesuffix("s"), 1, "seconds after @") if at else (0.0,)
     if min(width, height) <= 0 or time_s < 0:
         raise _wrong("--track", f"the width and height must be above 0, and the time 0 or more: {text!r}")
     return (x, y, x + width, y + height), time_s
 
 
 def counting_line(text: str) -> Line:
-    x1, y1, x2, y2 = _numbers("--line", text, 4, "X1,Y1,X2,Y2")
+    x1, y1, x2, y2 = numbers("--line", text, 4, "X1,Y1,X2,Y2")
     if (x1, y1) == (x2, y2):
         raise _wrong("--line", f"both ends are the same point: {text!r}")
     return x1, y1, x2, y2

@@ -67,6 +67,10 @@ def watch(
     )
     names = None if models is None else values.model_names(models)
     address = None if osc is None else values.host_and_port(osc)
+    if record is not None:
+        from pipeline.sessions.writer import check_new_folder
+
+        check_new_folder(record.expanduser())
     request = Request(source, options, names, record, realtime, address)
     if context.info_name != "run":
         from app.window.launch import open_window

@@ -14,8 +14,6 @@ from app.pictures import frame_rgb
 from pipeline.analyzers import ANALYZERS
 from pipeline.frame import Scene
 
-_UNIT_HEIGHT = 600  # strokes and text have their nominal size on a picture this high
-
 
 class Overlay:
     """Analyzer `name` is drawn by `NameLayer` in `app.overlay.name`."""
@@ -34,15 +32,6 @@ class Overlay:
                 canvas.painter.save()
                 self._layers[name].paint(canvas, scene.frame, result)
                 canvas.painter.restore()
-
-    def render(self, scene: Scene) -> NDArray[np.uint8]:
-        """The frame at its own size with the overlay drawn in, as RGB. Call `need_fonts` first."""
-        bgra = cv2.cvtColor(frame_rgb(scene.frame), cv2.COLOR_RGB2BGRA)
-        image = as_image(bgra, QImage.Format.Format_RGB32)
-        with QPainter(image) as painter:
-            unit = max(0.75, min(scene.frame.size_wh) / _UNIT_HEIGHT)
-            self.paint(Canvas(painter, QTransform(), QRectF(image.rect()), unit), scene)
-        return np.asarray(cv2.cvtColor(bgra, cv2.COLOR_BGRA2RGB))
 
 
 def need_fonts() -> None:

@@ -60,29 +60,29 @@ class Canvas:
 
     def tag(self, text: str, xyxy: Sequence[float], color: QColor) -> None:
         """A small label above a box."""
-        box, plate = self.rect(xyxy), self._plate(text, 12)
+        box, plate = self.rect(xyxy), self.plate(text, 12)
         if box.adjusted(-1, -1, 1, 1).intersects(self.visible):
             plate.moveBottomLeft(box.topLeft() + QPointF(-self.unit, -4 * self.unit))
             plate.moveLeft(max(self.visible.left(), min(plate.left(), self.visible.right() - plate.width())))
             plate.moveTop(max(self.visible.top(), plate.top()))
-            self._write(text, plate, color, BACKDROP)
+            self.write(text, plate, color, BACKDROP)
 
     def status(self, text: str, color: QColor) -> None:
         """A small label at the top of the picture."""
-        plate = self._plate(text, 13)
+        plate = self.plate(text, 13)
         plate.moveCenter(QPointF(self.visible.center().x(), self.visible.top() + plate.height()))
-        self._write(text, plate, faded(BACKDROP, 0.75), color)
+        self.write(text, plate, faded(BACKDROP, 0.75), color)
 
     def caption(self, text: str, color: QColor = TEXT) -> None:
         """A large label at the bottom of the picture."""
-        plate = self._plate(text, 28)
+        plate = self.plate(text, 28)
         plate.moveCenter(QPointF(self.visible.center().x(), self.visible.bottom() - plate.height()))
-        self._write(text, plate, faded(BACKDROP, 0.75), color)
+        self.write(text, plate, faded(BACKDROP, 0.75), color)
 
     def _polygon(self, points: Iterable[Sequence[float]]) -> QPolygonF:
         return self.to_view.map(QPolygonF([QPointF(xy[0], xy[1]) for xy in points]))
 
-    def _plate(self, text: str, size_px: float) -> QRectF:
+    def plate(self, text: str, size_px: float) -> QRectF:
         """Sets the font, and gives a rectangle that holds the text."""
         font = QFont(self.painter.font())
         font.setPixelSize(max(8, round(size_px * self.unit)))
@@ -91,7 +91,7 @@ class Canvas:
         metrics = QFontMetricsF(font)
         return QRectF(0, 0, metrics.horizontalAdvance(text) + font.pixelSize(), metrics.height() * 1.25)
 
-    def _write(self, text: str, plate: QRectF, ground: QColor, ink: QColor) -> None:
+    def write(self, text: str, plate: QRectF, ground: QColor, ink: QColor) -> None:
         self.painter.setPen(Qt.PenStyle.NoPen)
         self.painter.setBrush(ground)
         self.painter.drawRoundedRect(plate, 4 * self.unit, 4 * self.unit)

@@ -144,9 +144,9 @@ class FacePanel(ModelPanel):
         self.state.setText(text)
         set_role(self.state, "warning" if event is not None and event.state == "lost" else "")
         self._let_go.setEnabled(event is not None)
-        self._skin.set_pixels(detail and detail.skin_map)
-        self._positives.set_pixels(detail and _sheet(detail.positives))
-        self._negatives.set_pixels(detail and _sheet(detail.negatives))
+        self._skin.set_pixels(detail.skin_map if detail else None)
+        self._positives.set_pixels(_sheet(detail.positives) if detail else None)
+        self._negatives.set_pixels(_sheet(detail.negatives) if detail else None)
         self._plot.draw()
 
     def _playing_engine(self) -> Engine | None:

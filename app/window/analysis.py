@@ -11,6 +11,7 @@ from app.widgets import action
 from pipeline.engine import Engine
 from pipeline.events import encode_line
 from pipeline.frame import Result
+from pipeline.sessions.format import drafted
 
 if TYPE_CHECKING:
     from app.window.main import MainWindow
@@ -44,7 +45,7 @@ class Analysis(QToolBar):
         """Writes what `kinesight run` would have printed."""
         assert self._events is not None
         self._events.seek(0)
-        with path.open("wb") as file:
+        with drafted(path) as draft, draft.open("wb") as file:
             shutil.copyfileobj(self._events, file)
         self._main.say("info", f"Saved {path}")
 

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from app import calibrate, sessions
 from app.osc import OscSender
 from app.overlay.canvas import Canvas
 from app.panels.base import ModelPanel
@@ -37,7 +38,6 @@ from pipeline.engine import Engine
 from pipeline.notice import Notice
 
 _TICK_MS = 200
-_FEATURES = ("app.sessions", "app.calibrate")  # each has `install(window)`
 
 
 class MainWindow(QMainWindow):
@@ -72,11 +72,8 @@ class MainWindow(QMainWindow):
         self._build_centre()
         self._build_panels()
         self._build_toolbar()
-        for feature in _FEATURES:
-            try:  # TEMP
-                resolve_name(f"{feature}:install")(self)
-            except (ModuleNotFoundError, AttributeError) as error:  # TEMP
-                print("not installed:", error)  # TEMP
+        sessions.install(self)
+        calibrate.install(self)
         self._finish_menus()
         self._restore_layout()
         self.setWindowTitle("Kinesight")
@@ -151,11 +148,7 @@ class MainWindow(QMainWindow):
     def _build_panels(self) -> None:
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         for name in ANALYZERS:
-            try:  # TEMP
-                panel = resolve_name(f"app.panels.{name}:{name.title()}Panel")(self)
-            except ModuleNotFoundError as error:  # TEMP
-                print("not installed:", error)  # TEMP
-                continue  # TEMP
+            panel = resolve_name(f"app.panels.{name}:{name.title()}Panel")(self)
             self.panels[name] = panel
             self.add_dock(name, panel.title, panel, panel.switch)
             self.menus["Models"].addAction(panel.toggle)
@@ -262,7 +255,8 @@ class MainWindow(QMainWindow):
             self.view.update()
         for panel in self.panels.values():
             panel.show_status()
-        for shown in (*self.panels.values(), self.performance):
-            if not shown.visibleRegion().isEmpty():
-                shown.refresh()
+            if not panel.visibleRegion().isEmpty():
+                panel.refresh()
+        if self.performance.isVisible():
+            self.performance.refresh()
         self.ticked.emit()

@@ -117,7 +117,8 @@ class Player(QObject):
         self.spec = spec
         self.options = replace(options, track=options.track or source.info.first_face)
         self.engine = engine = Engine(source, self.options, realtime=not offline)
-        self._results = results = deque()
+        self._results = deque()
+        results = self._results
         engine.on_result.add(lambda name, result: results.append((name, result)))
         engine.on_notice.add(lambda notice: self.background.post(lambda: self._notice(engine, notice)))
         self.opened.emit(engine)  # panels may change the options here

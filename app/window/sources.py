@@ -1,6 +1,7 @@
 """The ways to choose a source: cameras by name, files, folders, streams, and the recent list."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -94,7 +95,7 @@ class SourcePicker(QObject):
         self._camera_mode.clear()
         for key, choices in (("webcam/size", _SIZES), ("webcam/rate", _RATES)):
             for text in choices:
-                entry = self._camera_mode.addAction(text, lambda k=key, t=text: self._set_camera_mode(k, t))
+                entry = self._camera_mode.addAction(text, partial(self._set_camera_mode, key, text))
                 entry.setCheckable(True)
                 entry.setChecked(text == self._settings.value(key, next(iter(choices))))
             self._camera_mode.addSeparator()
@@ -112,7 +113,7 @@ class SourcePicker(QObject):
         self.recent.clear()
         for path in self._recent_paths():
             text = _menu_text(str(Path(*Path(path).parts[-2:])))
-            self.recent.addAction(text, lambda path=path: self._player.open(path))
+            self.recent.addAction(text, partial(self._player.open, path))
         if self.recent.isEmpty():
             self.recent.addAction("Nothing yet").setEnabled(False)
 

@@ -19,7 +19,7 @@ _JUMP_S = 5.0
 
 
 class _JumpToClick(QProxyStyle):
-    def styleHint(self, hint: QStyle.StyleHint, *args: object) -> int:  # type: ignore[override]
+    def styleHint(self, hint: QStyle.StyleHint, *args: object) -> int:
         if hint is QStyle.StyleHint.SH_Slider_AbsoluteSetButtons:
             return int(Qt.MouseButton.LeftButton.value)
         return super().styleHint(hint, *args)  # type: ignore[arg-type]

@@ -82,7 +82,8 @@ class VideoView(QWidget):
 
     def attach(self, engine: Engine) -> None:
         """Shows this engine's scenes from now on. Their pictures are prepared on its render thread."""
-        self._waiting = waiting = deque(maxlen=_WAITING_PICTURES if engine.live else 1)
+        waiting: deque[_Picture] = deque(maxlen=_WAITING_PICTURES if engine.live else 1)
+        self._waiting = waiting
         self.meter = meter = engine.meters["paint"] = Meter()
         self._picture, self._overlay = None, Overlay()
         self.zoom_to_fit()

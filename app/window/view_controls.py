@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import platformdirs
 from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QComboBox
 
 from app.pictures import Look
@@ -31,7 +32,7 @@ class ViewControls(QObject):
         self.mirror = action(main, "Mirror", self._set_mirror, "Ctrl+M", "mirror", checkable=True)
         self.snapshot = action(main, "Save snapshot", self._save_snapshot, "F12", "snapshot")
         zoom_in = action(main, "Zoom in", lambda: self._view.zoom_by(_ZOOM_STEP))
-        zoom_in.setShortcuts(["Ctrl++", "Ctrl+="])
+        zoom_in.setShortcuts([QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")])
         main.menus["View"].addActions(
             [
                 zoom_in,

@@ -41,6 +41,12 @@ def public_url(url: str) -> str:
 class VideoSource(Source):
     """A file (a Path) or a URL (a str). A URL that has no duration is live."""
 
+    _pictures: Iterator[av.VideoFrame]
+    _ahead: list[av.VideoFrame]  # decoded, and not yet read
+    _start_pts: int | None
+    _index: int  # of the last frame read
+    _end_reported: bool
+
     def __init__(self, location: Path | str) -> None:
         self._location = location
         self.name = location.name if isinstance(location, Path) else public_url(location)

@@ -3,9 +3,9 @@ import gc
 import numpy as np
 from PySide6.QtGui import QImage
 
-from app.overlay import Overlay
 from app.overlay.canvas import as_image
 from app.pictures import depth_rgb
+from app.sessions.painting import ExportPainter
 from pipeline.events import FaceEvent
 from pipeline.frame import Frame, Result, Scene
 
@@ -22,9 +22,9 @@ def test_a_face_is_drawn_where_it_is_until_it_is_stale(qapp):
     first, later = Frame(0, 0.0, black), Frame(30, 1.0, black)
     event = FaceEvent(**first.stamp(), state="tracked", xyxy=(100, 80, 160, 150), confidence=0.9)
     results = {"face": Result.of(first, event)}
-    drawn = Overlay().render(Scene(first, results)).any(axis=2)
+    drawn = ExportPainter()(Scene(first, results), [], (320, 240)).any(axis=2)
     assert drawn[149, 101] and drawn[149, 159] and not drawn[115, 130] and not drawn[160:].any()
-    assert not Overlay().render(Scene(later, results)).any()
+    assert not ExportPainter()(Scene(later, results), [], (320, 240)).any()
 
 
 def test_depth_is_black_in_holes_alone_and_warm_when_near():

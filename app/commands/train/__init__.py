@@ -4,9 +4,14 @@ from importlib.util import find_spec
 
 import typer
 
+from app.commands.train.gesturer import gesturer
+from app.commands.train.signs import fusion, signs
+from app.commands.train.vehicles import vehicles
 from pipeline.errors import KinesightError
 
 app = typer.Typer(no_args_is_help=True, help="Train a model. Needs the `train` extra.")
+for command in (gesturer, signs, fusion, vehicles):
+    app.command()(command)
 
 
 @app.callback()
