@@ -3,14 +3,9 @@
 import sys
 from pkgutil import resolve_name
 
-import cv2
-import numpy as np
-from numpy.typing import NDArray
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QGuiApplication, QImage, QPainter, QTransform
+from PySide6.QtGui import QGuiApplication
 
-from app.overlay.canvas import Canvas, Layer, as_image
-from app.pictures import frame_rgb
+from app.overlay.canvas import Canvas, Layer
 from pipeline.analyzers import ANALYZERS
 from pipeline.frame import Scene
 

@@ -37,8 +37,10 @@ class TimePlot:
         self.widget.getAxis("bottom").setTicks([[(-span_s / 2, f"−{span_s / 2:g} s"), (-span_s / 20, "now")]])
         if y_range is None:
             self.widget.setLimits(yMin=0)
+            self.widget.getAxis("left").setTickDensity(0.4)
         else:
-            self.widget.setYRange(*y_range, padding=0.05)
+            self.widget.setYRange(*y_range, padding=0.12)
+            self.widget.getAxis("left").setTicks([[(value, f"{value:g}") for value in y_range]])
         self._span_s = span_s
         self._series: dict[str, tuple[pg.PlotCurveItem, deque[tuple[float, float]]]] = {}
         self._now_s = 0.0
