@@ -102,7 +102,7 @@ def fit_disparity(samples: Sequence[BoardSamples | None], pose: Pose, *, refine_
         disparity, pose = Disparity(float(best[0]), float(best[1]) / 1000), Pose(*map(as_tuples, moved(best)))
     except ValueError as error:
         raise disagree from error
-    distances = tuple(board and board.distances_m(pose, disparity) for board in samples)
+    distances = tuple(board.distances_m(pose, disparity) if board else None for board in samples)
     if any(abs(pair[1] / pair[0] - 1) > _MAX_GAP_SHARE for pair in distances if pair):
         raise disagree
     return DisparityFit(disparity, pose, distances)

@@ -56,17 +56,17 @@ class _Cloud:
     def __init__(self, depth_mm: NDArray[np.uint16], camera: Intrinsics) -> None:
         self.step = step = max(1, round(depth_mm.shape[1] / SETTINGS.grid_width))
         depth_m = np.where(depth_mm[::step, ::step] > 0, depth_mm[::step, ::step] / 1000, np.nan)
-        rays = ray_grid(camera)[::step, ::step]
-        self.grid = rays * depth_m[..., None]
+        rays = ray_grid(camera)[::step, ::step].astype(float)
+        grid: Floats = rays * depth_m[..., None]
         self.cells = depth_m.size
-        self.everything = self.grid[np.isfinite(depth_m)]
+        self.everything = grid[np.isfinite(depth_m)]
 
         seen = np.isfinite(depth_m).astype(float)
         with np.errstate(invalid="ignore", divide="ignore"):
             # Inverse depth is linear over a plane, so blurring it does not bend one.
             smooth_m = cv2.blur(seen, (3, 3)) / cv2.blur(np.nan_to_num(1 / depth_m), (3, 3))
             smooth, k = rays * np.where(seen, smooth_m, np.nan)[..., None], SETTINGS.normal_span
-            normals = np.full_like(smooth, np.nan)
+            normals: Floats = np.full_like(smooth, np.nan)
             down, right = (
                 smooth[2 * k :, k:-k] - smooth[: -2 * k, k:-k],
                 smooth[k:-k, 2 * k :] - smooth[k:-k, : -2 * k],
@@ -74,7 +74,7 @@ class _Cloud:
             normals[k:-k, k:-k] = np.cross(down, right)
             normals /= np.linalg.norm(normals, axis=-1, keepdims=True)
         usable = np.isfinite(normals).all(axis=-1)
-        self.points, self.normals = self.grid[usable], normals[usable]
+        self.points, self.normals = grid[usable], normals[usable]
         self.cells_yx = np.argwhere(usable)
         self.tolerance_m = _tolerance_m(self.points[:, 2])
 

@@ -10,7 +10,7 @@ from calibration.errors import CalibrationError
 from calibration.geometry import ray_grid, rays
 from calibration.model import Intrinsics, Pose, Size
 
-_MAX_MAGNIFICATION = 1.45  # of output pixels per depth pixel; each depth pixel paints at most 2×2
+_MAX_MAGNIFICATION = 1.6  # of output pixels per depth pixel; each depth pixel paints at most 2×2
 _OVERLAP = 1.2  # footprints overlap a little, so that a slanted surface has no cracks to see through
 
 
@@ -85,8 +85,8 @@ def _register(
             u, v = (u if seen else one), (v if seen else one)
             left, top = np.int32(u - half + one), np.int32(v - half + one)
             places[0, i] = top * stride + left
-            places[1, i] = max(np.int32(u + half) - left, 0)
-            places[2, i] = max(np.int32(v + half) - top, 0) * stride
+            places[1, i] = np.int32(u + half) > left
+            places[2, i] = stride if np.int32(v + half) > top else 0
             values[i] = np.int32(z - np.float32(0.5)) if seen else 0xFFFF
         for i in range(columns):
             first, value = places[0, i], values[i]

@@ -2,10 +2,11 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from calibration.errors import CalibrationError
 from calibration.geometry import Floats, as_tuples, project, rays
@@ -140,7 +141,7 @@ def road_from_distances(
     return road_from_positions(image_xy, as_tuples(ground_m), size_wh, camera)
 
 
-def _lay_out(seen: Floats, pairs: Floats, metres: Floats) -> Floats:
+def _lay_out(seen: Floats, pairs: NDArray[np.intp], metres: Floats) -> Floats:
     """The ground positions, among all flat views of the points, that have these distances."""
     from scipy.optimize import least_squares
 
@@ -152,7 +153,7 @@ def _lay_out(seen: Floats, pairs: Floats, metres: Floats) -> Floats:
         flat = points / (1 + points @ p[:2])[:, None]
         return metres.mean() * flat @ np.array([[np.exp(p[2]), 0], [p[3], -np.exp(p[4])]])
 
-    def lengths(p: Floats, a: Floats = first, b: Floats = second) -> Floats:
+    def lengths(p: Floats, a: NDArray[Any] = first, b: NDArray[Any] = second) -> Floats:
         ground = positions(p)
         return np.linalg.norm(ground[a] - ground[b], axis=1)
 

@@ -3,10 +3,10 @@
 import logging
 import os
 import pickle
-import queue
 import subprocess
 import sys
 import threading
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -50,8 +50,8 @@ class DriverProcess:
         )
         assert self._process.stdin and self._process.stdout
         self._stdin, self._live = self._process.stdin, not request.recording
-        self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._room = threading.Semaphore(2)
+        self._answers: deque[Any] = deque()
+        self._changed = threading.Condition()
         self._stopping = False
         with suppress(OSError):
             pickle.dump(request, self._stdin)
@@ -59,22 +59,19 @@ class DriverProcess:
         threading.Thread(target=self._drain, args=(self._process.stdout,), name="depth", daemon=True).start()
 
     def answer(self, timeout_s: float) -> Any:
-        """The next answer; of a live sensor's shots, the newest. Raises the driver's own errors."""
-        try:
-            answer = self._answers.get(timeout=timeout_s)
-        except queue.Empty:
-            raise DriverLost from None
-        self._room.release()
-        if isinstance(answer, Exception):
-            self._answers.put(answer)  # it stays the answer
-            raise answer
-        if self._live and isinstance(answer, Shot) and self._answers.qsize() > 1:
-            return self.answer(timeout_s)
-        return answer
+        """The next answer. Raises the driver's own errors."""
+        with self._changed:
+            if not self._changed.wait_for(lambda: self._answers, timeout_s):
+                raise DriverLost
+            if isinstance(self._answers[0], Exception):
+                raise self._answers[0]
+            self._changed.notify_all()
+            return self._answers.popleft()
 
     def stop(self) -> None:
-        self._stopping = True
-        self._room.release()
+        with self._changed:
+            self._stopping = True
+            self._changed.notify_all()
         with suppress(OSError):
             self._stdin.close()
         try:
@@ -86,11 +83,20 @@ class DriverProcess:
 
     def _drain(self, pipe: IO[bytes]) -> None:
         with pipe, suppress(EOFError, OSError, pickle.UnpicklingError):
-            while self._stopping or self._room.acquire():
-                answer = pickle.load(pipe)
-                if not self._stopping:
-                    self._answers.put(answer)
-        self._answers.put(DriverLost())
+            while True:
+                self._put(pickle.load(pipe))
+        self._put(DriverLost())
+
+    def _put(self, answer: object) -> None:
+        """A recording waits for its reader. A live sensor's newer shot replaces one that is still waiting."""
+        with self._changed:
+            if not self._live:
+                self._changed.wait_for(lambda: self._stopping or len(self._answers) < 2)
+            elif self._answers and isinstance(answer, Shot) and isinstance(self._answers[-1], Shot):
+                self._answers.pop()
+            if not self._stopping:
+                self._answers.append(answer)
+                self._changed.notify_all()
 
 
 class DriverSource(Source):
@@ -102,6 +108,7 @@ class DriverSource(Source):
         self.disparity = KINECT_V1_DISPARITY  # for a driver that gives raw values
         self.gives_raw_disparity = False
         self._ahead: list[Shot] = []
+        self._index, self._start_s = -1, 0.0  # of a live sensor
         self.last_shot: Shot | None = None  # as the driver gave it, for calibration
 
     def open(self) -> None:

@@ -86,7 +86,7 @@ def main() -> None:
     try:
         _serve(request, outbox, stop)
     except SourceError as error:
-        outbox.put(error)
+        outbox.put(SourceError(str(error)))
     outbox.join()
     os._exit(0)  # past the drivers' own exit handlers, which can hang
 

@@ -42,6 +42,10 @@ _INSTALL = {
 }.get(sys.platform, "Install it: sudo apt install libopenni2-0")
 
 
+class _Silent(SourceError):
+    """A stream gave no picture in time."""
+
+
 def _candidates() -> list[str]:
     """Where the library may be. Never the current folder, where the binding itself would look."""
     name = {"win32": "OpenNI2.dll", "darwin": "libOpenNI2.dylib"}.get(sys.platform, "libOpenNI2.so")
@@ -114,7 +118,8 @@ class _Stream:
         self.count = self.handle.get_number_of_frames() if device.is_file() else math.inf
         if not device.is_file():
             self._prefer_vga()
-            _optional(lambda: self.handle.set_mirroring_enabled(False), None)
+            with suppress(OpenNIError):
+                self.handle.set_mirroring_enabled(False)
         self._mirrored = _optional(self.handle.get_mirroring_enabled, False)
         self.fps = float(self.handle.get_video_mode().fps or 30)
         self._index = -1
@@ -126,13 +131,15 @@ class _Stream:
         if self.handle.get_video_mode().resolutionX < 640:
             for mode in self.handle.get_sensor_info().videoModes:
                 if (mode.resolutionX, mode.resolutionY, mode.fps, mode.pixelFormat) == (640, 480, 30, wanted):
-                    return _optional(lambda: self.handle.configure_mode(640, 480, 30, wanted), None)
+                    with suppress(OpenNIError):
+                        self.handle.configure_mode(640, 480, 30, wanted)
+                    return
 
     def read(self, skip_to_s: float = -math.inf) -> Picture | None:
         """The next picture; or the first at ``skip_to_s``, since the player's own seek hangs."""
         while self._index + 1 < self.count:  # asking a recording for more crashes the driver
             if openni2.wait_for_any_stream([self.handle], _WAIT_S) is None:
-                raise SourceError("The sensor sends no pictures. Check its USB cable and its power supply.")
+                raise _Silent("The sensor sends no pictures. Check its USB cable and its power supply.")
             with self.handle.read_frame() as frame:
                 self._index, time_s = self._index + 1, frame.timestamp / 1e6
                 if time_s >= skip_to_s or self._index + 1 == self.count:
@@ -265,16 +272,13 @@ class Recording(_Streams):
         _load()
         try:
             self._open(path, start_s)
-        except OpenNIError:
+        except (OpenNIError, _Silent):
             raise SourceError(f"{path.name} is not an OpenNI recording, or it is damaged.") from None
 
     def _open(self, path: Path, start_s: float) -> None:
-        os.chdir(path.parent)  # a URI holds 255 bytes at most
-        name = path.name.encode("mbcs", "replace") if sys.platform == "win32" else os.fsencode(path.name)
         # Stepping one stream makes the player skip the other's frames, so each gets a player of its own.
-        # OpenNI shares a player between equal URIs; hence the two spellings.
-        for sensor, uri in ((openni2.SENSOR_DEPTH, b"./" + name), (openni2.SENSOR_COLOR, b"././" + name)):
-            device = openni2.Device(uri)
+        for copy, sensor in enumerate((openni2.SENSOR_DEPTH, openni2.SENSOR_COLOR), start=1):
+            device = openni2.Device(_alias(path, copy))
             self._devices.append(device)
             device.playback.repeat, device.playback.speed = False, _MANUAL_STEPPING
             if device.has_sensor(sensor) and (stream := _Stream(device, sensor)).count > 0:
@@ -292,7 +296,7 @@ class Recording(_Streams):
             self._shot(first, color, 0), path.name, str(path.resolve()), registered=registered
         )
         self.description = Description(
-            replace(info, frame_count=lead.count, duration_s=lead.count / lead.fps)
+            replace(info, frame_count=int(lead.count), duration_s=lead.count / lead.fps)
         )
         self._first, self._first_color = first, color
         if start_s > 0:
@@ -308,6 +312,19 @@ class Recording(_Streams):
         while picture:
             yield self._shot(picture, color.nearest(picture.time_s) if color else None, self._start_s)
             picture = lead.read()
+
+
+def _alias(path: Path, copy: int) -> bytes:
+    """A short ASCII name for a file, different for each copy.
+
+    OpenNI crashes on other characters, cuts a URI at 255 bytes, and shares one player between equal URIs.
+    """
+    if sys.platform != "win32":
+        return f"/dev/fd/{os.open(path, os.O_RDONLY)}".encode()
+    short = ctypes.create_unicode_buffer(32768)
+    ctypes.windll.kernel32.GetShortPathNameW(str(path), short, len(short))
+    os.chdir(path.parent)
+    return b"./" * copy + Path(short.value or path).name.encode("ascii", "replace")
 
 
 def _has_blank_border(depth_mm: Any) -> bool:
