@@ -1,0 +1,66 @@
+"""`kinesight classify`: one sign event for each clip."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipeline.options import Device
+
+
+def classify(
+    clips: Annotated[list[Path], typer.Argument(metavar="CLIP...", help="Videos that show one sign each.")],
+    signs: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="gestures (the default), gestures-rgbd, isl-emergency, or a file."),
+    ] = None,
+    depth: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH", help="The depth of a single clip, if it is not NAME.depth.mkv beside it."
+        ),
+    ] = None,
+    device: Annotated[Device, typer.Option(help="Where the backbone runs.")] = "auto",
+) -> None:
+    """Name the sign in each clip, and print one event for each."""
+    if depth is not None and len(clips) > 1:
+        raise typer.BadParameter(
+            "it goes with one clip; name the others NAME.depth.mkv", param_hint="--depth"
+        )
+
+    from app.console import say
+    from pipeline.errors import KinesightError, describe
+    from pipeline.events import SignEvent, encode_line
+    from pipeline.signs.clip import read_clip
+    from pipeline.signs.examples import depth_beside
+    from pipeline.signs.recognizer import Recognizer
+    from pipeline.signs.vocabulary import load_vocabulary
+
+    recognizer = Recognizer(load_vocabulary(signs), device)
+    needs_depth = "depth" in recognizer.vocabulary.streams
+    if depth is not None and not needs_depth:
+        say("warning", "--depth does nothing, since this vocabulary reads colour alone.")
+    paired = {depth_beside(path) for path in clips}  # A wildcard also matches the depth files.
+    failed = False
+    for path in (path for path in clips if path not in paired):
+        try:
+            clip = read_clip(path, (depth or depth_beside(path)) if needs_depth else None)
+            reading = recognizer.read(clip)
+        except (KinesightError, OSError) as error:
+            say("error", describe(error))
+            failed = True
+            continue
+        end = round(clip.end_s, 3)
+        event = SignEvent(
+            frame=clip.last_frame,
+            time=end,
+            file=str(path).encode(errors="replace").decode(),
+            start=round(clip.start_s, 3),
+            end=end,
+            label=reading.label,
+            confidence=round(reading.confidence, 3),
+        )
+        sys.stdout.buffer.write(encode_line(event))
+        sys.stdout.buffer.flush()
+    raise typer.Exit(int(failed))

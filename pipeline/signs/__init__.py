@@ -1,0 +1,1 @@
+"""Isolated signs and gestures: spotting them in a stream, describing, teaching and recognising them."""
