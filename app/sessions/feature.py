@@ -106,7 +106,7 @@ class Sessions(QObject):
 
     def _ended(self, recorder: Recorder) -> None:
         self.labeller.close_spans(recorder.elapsed_s)
-        self._recorded = recorder.folder if recorder.frames else self._recorded
+        self._recorded = recorder.folder if recorder.on_disk else self._recorded
         self._show_replay()
 
     def _shown(self, scene: Scene) -> None:

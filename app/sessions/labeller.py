@@ -54,7 +54,6 @@ class Labeller(QToolBar):
         self.addWidget(self.key)
         self.addWidget(self.name)
         self.addActions([self.moment, self.span])
-        self.addSeparator()
         self.key.currentIndexChanged.connect(self._show_name)
         self.name.editingFinished.connect(self._named)
         self.name.returnPressed.connect(main.view.setFocus)

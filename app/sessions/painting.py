@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QTransform
+from PySide6.QtGui import QColor, QImage, QPainter, QTransform
 
 from app.overlay import Overlay, need_fonts
 from app.overlay.canvas import Canvas, as_image
@@ -16,28 +16,20 @@ from pipeline.frame import Scene
 from pipeline.sessions.labels import Label
 
 LABEL_COLOR = QColor("#ffe27a")
+_TEXT_PX = 17
 _UNIT_HEIGHT = 600  # strokes and text have their nominal size on a picture this high
 
 
 def paint_labels(canvas: Canvas, labels: Sequence[Label]) -> None:
     """Lists them down the left edge."""
-    if not labels:
-        return
-    painter, margin = canvas.painter, 8 * canvas.unit
-    font = QFont(painter.font())
-    font.setPixelSize(round(17 * canvas.unit))
-    font.setWeight(QFont.Weight.DemiBold)
-    painter.setFont(font)
-    metrics, corner = painter.fontMetrics(), canvas.visible.topLeft() + QPointF(margin, 5 * margin)
+    margin = 8 * canvas.unit
+    corner = canvas.visible.topLeft() + QPointF(margin, 5 * margin)
     for label in labels:
-        room = int(canvas.visible.width() - 4 * margin)
-        text = metrics.elidedText(" ".join(label.label.split()), Qt.TextElideMode.ElideRight, room)
-        plate = QRectF(corner.x(), corner.y(), metrics.horizontalAdvance(text) + 2 * margin, 3.6 * margin)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(faded(BACKDROP, 0.75))
-        painter.drawRoundedRect(plate, margin / 2, margin / 2)
-        painter.setPen(LABEL_COLOR)
-        painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
+        canvas.plate(label.label, _TEXT_PX)  # sets the font
+        room = int(canvas.visible.width() - 5 * margin)
+        text = canvas.painter.fontMetrics().elidedText(label.label, Qt.TextElideMode.ElideRight, room)
+        plate = canvas.plate(text, _TEXT_PX).translated(corner)
+        canvas.write(text, plate, faded(BACKDROP, 0.75), LABEL_COLOR)
         corner += QPointF(0, plate.height() + margin / 2)
 
 

@@ -72,7 +72,7 @@ class Recording(QObject):
         recorder.stop()
         self._show_state()
         self.ended.emit(recorder)
-        replay = ("Replay", lambda: self._player.open(str(recorder.folder))) if recorder.frames else None
+        replay = ("Replay", lambda: self._player.open(str(recorder.folder))) if recorder.on_disk else None
         level = "error" if recorder.failure else "warning" if recorder.dropped else "info"
         self._main.say(level, recorder.failure or recorder.summary(), replay)
 

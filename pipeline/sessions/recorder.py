@@ -59,6 +59,11 @@ class Recorder:
         return self._thread.is_alive()
 
     @property
+    def on_disk(self) -> bool:
+        """Whether there is a session to open."""
+        return self._writer.on_disk
+
+    @property
     def frames(self) -> int:
         return self._writer.frames
 
@@ -82,7 +87,7 @@ class Recorder:
         return Usage(size, free)
 
     def summary(self) -> str:
-        if not self.frames:
+        if not self.on_disk:
             return "Nothing was recorded."
         dropped = f", {self.dropped} dropped" if self.dropped else ""
         return f"Recorded {clock(self.elapsed_s)} ({self.frames} frames{dropped}) to {self.folder}"
@@ -109,7 +114,7 @@ class Recorder:
             del self._engine.meters["recorder"]
 
     def _take_result(self, name: str, result: Result) -> None:
-        if name not in self._models and (worker := self._engine.workers.get(name)):
+        if worker := self._engine.workers.get(name):
             facts = ModelFacts(worker.analyzer.version, worker.analyzer.provider)
             self._models = {**self._models, name: facts}
         if result.events:
@@ -129,28 +134,13 @@ class Recorder:
         self._done.set()
 
     def _record(self) -> None:
-        # A video holds a frame back until the next one comes. So the first waits here for the second,
-        # and the folder never holds a session that cannot be opened.
-        ready: list[tuple[Frame, int]] = []
-        noted: object = None
-        while True:
-            finished = self._finished()
-            item = Wake.CLOSED if finished else self._reader.get(_IDLE_S)
+        while not self._finished() and (item := self._reader.get(_IDLE_S)) is not Wake.CLOSED:
             if isinstance(item, Frame):
-                self._taken = item
-                ready.append((item, self._count_drops()))
-            if self.frames or len(ready) > 1 or item in (Wake.END, Wake.CLOSED):
-                for frame, dropped in ready:
-                    started_at = time.perf_counter()
-                    self._writer.write_frame(frame, dropped)
-                    self.meter.count(frame.captured_at, started_at)
-                ready.clear()
+                self._taken, started_at = item, time.perf_counter()
+                self._writer.write_frame(item, self._count_drops())
+                self.meter.count(item.captured_at, started_at)
             self._write_results()
-            if self.frames and noted != (facts := (self._engine.info, self._models)):
-                self._writer.note(*facts)
-                noted = facts
-            if item is Wake.CLOSED:
-                return
+        self._write_results()
 
     def _finished(self) -> bool:
         """Whether `stop` was called, and the frames that came before it are taken or out of time."""
@@ -170,7 +160,7 @@ class Recorder:
         self.meter.skipped += dropped
         if dropped and time.monotonic() - self._warned_at > _WARN_EVERY_S:
             self._warned_at = time.monotonic()
-            text = "The recording cannot keep up and is dropping frames. Use a smaller size or a faster disk."
+            text = "The recording is dropping frames: the processor or the disk cannot keep up."
             self._engine.on_notice(Notice("warning", text))
         return dropped
 
@@ -184,6 +174,7 @@ class Recorder:
             else:
                 early.append(result)
         self._results.extendleft(reversed(early))
+        self._writer.note_models(self._models)
 
     def _sync(self) -> None:
         while not self._done.wait(_SYNC_S):
@@ -193,6 +184,6 @@ class Recorder:
         if self.failure is None:
             full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
             cause = "the disk is full." if full else describe(error)
-            kept = f" The first {self.elapsed_s:.1f} s are kept in {self.folder}." if self.frames > 1 else ""
+            kept = f" The first {self.elapsed_s:.1f} s are kept in {self.folder}." if self.on_disk else ""
             self.failure = f"The recording has stopped: {cause}{kept}"
             self._engine.on_notice(Notice("error", self.failure))

@@ -1,14 +1,15 @@
 """Writes a session's colour or depth as Matroska that can be read wherever it is cut off."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
-from typing import Any, BinaryIO
+from contextlib import ExitStack, closing
+from typing import Any
 
 import av
 from numpy.typing import NDArray
 
 from pipeline.sessions.encoding import LARGE_PIXELS, Encoder
 from pipeline.sessions.format import COLOR, video_name
+from pipeline.sessions.late_file import LateFile
 
 # A cluster for each frame. It reaches the file when the next frame comes, and reading can start at it.
 MUXER_OPTIONS = {"cluster_size_limit": "0", "flush_packets": "1"}
@@ -16,7 +17,7 @@ _IO_BYTES = 1 << 20  # a frame in one call: each call into Python waits for the 
 
 
 class VideoWriter:
-    def __init__(self, kind: str, fps: float, create: Callable[[str], BinaryIO]) -> None:
+    def __init__(self, kind: str, fps: float, create: Callable[[str], LateFile]) -> None:
         self._kind, self._fps, self._create = kind, fps, create
         self._open = ExitStack()
         self._shape: tuple[int, ...] | None = None
@@ -31,7 +32,6 @@ class VideoWriter:
         (packet,) = self._encoder.encode(pixels, time_ms)  # neither encoder holds a picture back
         keyframe = packet.is_keyframe
         self._container.mux(packet)
-        self._file.flush()
         if keyframe:
             self._keyframe_at = self._file.tell()
         return self._keyframe_at
@@ -44,7 +44,7 @@ class VideoWriter:
         self.close()
         name = video_name(self._kind, time_ms if self._shape else 0)
         self._shape, size_wh = shape, (shape[1], shape[0])
-        self._file = self._open.enter_context(self._create(name))
+        self._file = self._open.enter_context(closing(self._create(name)))
         self._container = self._open.enter_context(
             av.open(self._file, "w", "matroska", container_options=MUXER_OPTIONS, buffer_size=_IO_BYTES)
         )

@@ -1,13 +1,10 @@
 """Writes the files of a session as things happen."""
 
-import os
 import tempfile
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing
 from datetime import datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
-from typing import BinaryIO
 
 import msgspec
 import platformdirs
@@ -30,6 +27,7 @@ from pipeline.sessions.format import (
     SourceFacts,
     write_json,
 )
+from pipeline.sessions.late_file import LateFile
 from pipeline.sessions.video_writer import VideoWriter
 from pipeline.sources.base import SourceInfo
 
@@ -63,80 +61,83 @@ def check_new_folder(folder: Path) -> None:
 
 
 class SessionWriter:
-    """One thread writes. Nothing is on disk before the first frame, and nothing waits for the last."""
+    """One thread writes, and nothing waits for the end.
+
+    A video holds a frame back until the next one comes. So the folder is made only at the second frame,
+    or on closing, and never holds a session without a frame to show.
+    """
 
     def __init__(self, folder: Path, info: SourceInfo) -> None:
         self.folder = folder
         self.clock = SessionClock(info.fps, info.live)
         self.frames = 0
+        self.on_disk = False
         self._info = info
-        self._files: list[BinaryIO] = []
+        self._files: list[LateFile] = []
         self._open = ExitStack()
-        self._header: Header | None = None
+        self._table = self._open.enter_context(closing(self._create(FRAMES)))
+        self._events = self._open.enter_context(closing(self._create(EVENTS)))
+        self._color = self._open.enter_context(closing(VideoWriter(COLOR, info.fps, self._create)))
+        self._depth = self._open.enter_context(closing(VideoWriter(DEPTH, info.fps, self._create)))
+        self._header = Header(
+            kinesight=version("kinesight"),
+            source=SourceFacts(**{name: getattr(info, name) for name in SourceFacts.__struct_fields__}),
+            calibration=msgspec.to_builtins(info.calibration),
+        )
 
     @property
     def duration_s(self) -> float:
         return self.clock.times_ms[self.frames - 1] / 1000 + 1 / self._info.fps if self.frames else 0.0
 
     def write_frame(self, frame: Frame, dropped: int = 0) -> None:
-        if self._header is None:
-            self._begin(frame)
+        if not self.frames:
+            filmed_at = self._info.started_at and self._info.started_at + timedelta(seconds=frame.time_s)
+            self._amend(recorded_at=datetime.now().astimezone(), started_at=filmed_at)
         time_ms = self.clock.advance(frame)
         color_at = self._color.write(frame.color_rgb, time_ms)
         depth_at = self._depth.write(frame.depth_mm, time_ms)
         row = FrameRow(self.frames, time_ms / 1000, self.clock.shot, dropped, color_at, depth_at, frame.file)
         self._table.write(msgspec.json.encode(row) + b"\n")
-        self._table.flush()
         self.frames += 1
+        if self.frames == 2:
+            self._land()
 
     def write_result(self, result: Result) -> None:
         """Its frame, or a later one, must be written already."""
         self._events.write(b"".join(map(encode_line, self.clock.restamp(result))))
-        self._events.flush()
 
-    def note(self, info: SourceInfo, models: Mapping[str, ModelFacts]) -> None:
-        """Keeps the header up with the calibration, and with the models that have run."""
-        if header := self._header:
-            calibration = msgspec.to_builtins(info.calibration)
-            self._save(replace(header, calibration=calibration, models={**header.models, **models}))
+    def note_models(self, models: dict[str, ModelFacts]) -> None:
+        """Keeps the header up with the models that have run."""
+        if self._header.models != models:
+            self._amend(models=models)
 
     def sync(self) -> None:
-        """Makes what is written outlast a power cut. It may be slow, so another thread may call it."""
+        """Any thread may call it."""
         for file in self._files:
-            with suppress(OSError, ValueError):  # it was closed meanwhile, or the file system cannot
-                os.fsync(file.fileno())
+            file.sync()
 
     def close(self, dropped: int = 0, failure: str | None = None) -> None:
         self._open.close()
-        if self._header is not None:
-            ending = Ending(self.frames, dropped, round(self.duration_s, 3), failure)
-            self._save(replace(self._header, ended=ending))
+        if self.frames == 1:
+            self._land()
+        self._amend(ended=Ending(self.frames, dropped, round(self.duration_s, 3), failure))
 
-    def _begin(self, first: Frame) -> None:
-        info = self._info
-        self.folder.mkdir(parents=True, exist_ok=True)
-        # Created exclusively, so two recorders that were given one folder cannot both have it.
-        self._table = self._open.enter_context(self._create(FRAMES))
-        self._events = self._open.enter_context(self._create(EVENTS))
-        self._color = VideoWriter(COLOR, info.fps, self._create)
-        self._depth = VideoWriter(DEPTH, info.fps, self._create)
-        self._open.callback(self._color.close)
-        self._open.callback(self._depth.close)
-        header = Header(
-            kinesight=version("kinesight"),
-            recorded_at=datetime.now().astimezone(),
-            started_at=info.started_at and info.started_at + timedelta(seconds=first.time_s),
-            source=SourceFacts(**{name: getattr(info, name) for name in SourceFacts.__struct_fields__}),
-            calibration=msgspec.to_builtins(info.calibration),
-        )
-        self._save(header)
-
-    def _create(self, name: str) -> BinaryIO:
-        file = (self.folder / name).open("xb")
-        self._files = [*(other for other in self._files if not other.closed), file]
+    def _create(self, name: str) -> LateFile:
+        file = LateFile(self.folder / name)
+        if self.on_disk:
+            file.land()
+            self._files = [other for other in self._files if not other.closed]
+        self._files = [*self._files, file]
         return file
 
-    def _save(self, header: Header) -> None:
-        if header != self._header:
-            write_json(self.folder / HEADER, header)
-            self._header = header
+    def _land(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for file in self._files:  # of two recorders that were given one folder, the second fails at the first
+            file.land()
+        write_json(self.folder / HEADER, self._header)
+        self.on_disk = True
+
+    def _amend(self, **fields: object) -> None:
+        self._header = replace(self._header, **fields)
+        if self.on_disk:
+            write_json(self.folder / HEADER, self._header)

@@ -210,6 +210,17 @@ def test_it_stops_after_the_engine_has_closed_and_lets_go_of_it(tmp_path):
     assert open_session(tmp_path).header.ended.frames == len(replay(tmp_path)) == recorder.frames
 
 
+def test_the_folder_holds_a_frame_to_show_from_the_moment_that_it_exists(tmp_path):
+    source = Scripted(steady(2), [(160, 120), (80, 60)].__getitem__)
+    writer = SessionWriter(tmp_path / "new", source.info)
+    writer.write_frame(source.read())
+    assert not (tmp_path / "new").exists()
+    writer.write_frame(source.read())
+    assert numbers(replay(tmp_path / "new")) == [0]
+    writer.close()
+    assert numbers(replay(tmp_path / "new")) == [0, 1]
+
+
 def test_a_run_without_frames_leaves_no_folder(tmp_path):
     with Engine(Scripted(steady(3)), Options()) as engine:
         recorder = Recorder(engine, tmp_path / "new")
