@@ -25,6 +25,8 @@ class Vehicle(Struct, frozen=True, omit_defaults=True):
 
 class VehiclesEvent(Event, frozen=True, kw_only=True, tag="vehicles"):
     objects: tuple[Vehicle, ...]
+    lines: tuple[tuple[float, float, float, float], ...] = ()  # a crossing's `line` is an index into these
+    totals: tuple[tuple[int, int], ...] = ()  # for each line, the crossings in and out so far
     reused: bool = False
 
 

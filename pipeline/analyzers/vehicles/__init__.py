@@ -1,0 +1,5 @@
+"""Vehicles: detected by the Mask R-CNN, followed from frame to frame, timed, and counted at lines."""
+
+from pipeline.analyzers.vehicles.analyzer import VehiclesAnalyzer
+
+__all__ = ["VehiclesAnalyzer"]

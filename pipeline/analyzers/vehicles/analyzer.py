@@ -1,0 +1,179 @@
+"""The vehicles analyzer."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+
+from models_onnx.vehicles import LABELS, Detections, VehicleModel, encode_mask
+from pipeline.analyzers.base import Analyzer
+from pipeline.analyzers.vehicles.crossings import DIRECTIONS, Passage
+from pipeline.analyzers.vehicles.remembered import recall_lines
+from pipeline.events.vehicles import CrossingEvent, Mask, Vehicle, VehiclesEvent
+from pipeline.frame import Frame, Result
+from pipeline.options import Line, Options
+from pipeline.sources.base import SourceInfo
+
+if TYPE_CHECKING:
+    from pipeline.analyzers.vehicles.speed import Speedometer
+    from pipeline.analyzers.vehicles.tracks import Track
+
+DEFAULT_MIN_SCORE = 0.35
+WEAK_SCORE = 0.15  # down to this, a detection carries on a confirmed track
+MAX_LINES = 32
+
+
+class VehiclesAnalyzer(Analyzer):
+    name = "vehicles"
+
+    def __init__(self, source: SourceInfo, options: Options) -> None:
+        super().__init__(source, options)
+        self._lines = options.lines
+        self._min_score = DEFAULT_MIN_SCORE if options.min_score is None else options.min_score
+        self._passages: dict[Track, dict[Line, Passage]] = {}
+        self._speedometers: dict[Track, Speedometer] = {}
+        self._seen: tuple[Frame, Detections, Result] | None = None
+        self._totals: Counter[tuple[Line, str, str]] = Counter()
+
+    @classmethod
+    def refusal(cls, source: SourceInfo, options: Options) -> str | None:
+        if not source.has_color:
+            return f"the vehicle model needs colour, and {source.name} has only depth."
+        if len(options.lines) > MAX_LINES:
+            return f"there are {len(options.lines)} counting lines, and the limit is {MAX_LINES}."
+        if options.lines and source.photos:
+            return (
+                f"lines count moving vehicles, and {source.name} is taken as photos. For frames, add --fps N."
+            )
+        width, height = source.size_wh
+        for x1, y1, x2, y2 in options.lines:
+            where = f"--line {x1:g},{y1:g},{x2:g},{y2:g}"
+            if max(x1, x2) <= 0 or max(y1, y2) <= 0 or min(x1, x2) >= width or min(y1, y2) >= height:
+                return f"{where} lies outside the {width}×{height} picture of {source.name}."
+            if max(x1, y1, x2, y2) <= 1:
+                return f"{where} is not in pixels. The picture of {source.name} is {width}×{height}."
+        return None
+
+    def load(self) -> None:
+        from calibration.road import RoadPlane
+        from pipeline.analyzers.vehicles.tracks import Tracker
+
+        options = self.options
+        self._model = VehicleModel(options.vehicle_weights, options.device, options.threads)
+        self.version, self.provider = self._model.model.version, self._model.model.provider
+        self._tracker = Tracker(self._min_score)
+        self._road = RoadPlane.of(self.source.calibration)
+        self._lines = self._lines or (() if self.source.photos else recall_lines(self.source))
+
+    def set_lines(self, lines: tuple[Line, ...]) -> Result | None:
+        """Gives the last result again with the new lines, so that a paused picture shows them."""
+        self._lines = lines
+        if self._seen is None:
+            return None
+        last = self._seen[2]
+        event = msgspec.structs.replace(last.events[0], lines=lines, totals=self._line_totals(), reused=True)
+        return replace(last, events=(event,))
+
+    def reset(self) -> None:
+        self._tracker.reset()
+        self._seen = None
+
+    def process(self, frame: Frame, upstream: Mapping[str, Result]) -> Result | None:
+        if (rgb := frame.color_rgb) is None:
+            return None
+        unchanged = self._unchanged(frame)
+        floor = self._min_score if self.source.photos else min(self._min_score, WEAK_SCORE)
+        found = self._model.detect(rgb, floor) if unchanged is None else unchanged
+        tracks = [None] * len(found) if self.source.photos else self._tracker.update(found, rgb, frame.time_s)
+        objects = self._describe(frame, found, tracks)
+        crossings = self._crossings(frame, tracks)
+        event = VehiclesEvent(
+            **frame.stamp(),
+            objects=objects,
+            lines=self._lines,
+            totals=self._line_totals(),
+            reused=unchanged is not None,
+        )
+        result = Result.of(frame, event, *crossings, detail=found)
+        self._seen = frame, found, result
+        return result
+
+    def summary(self) -> str | None:
+        rows = []
+        for number, (line, totals) in enumerate(zip(self._lines, self._line_totals(), strict=True)):
+            ways = (
+                f"{total} {way} ({', '.join(f'{self._totals[line, name, way]} {name}' for name in LABELS)})"
+                for way, total in zip(DIRECTIONS, totals, strict=True)
+            )
+            rows.append(f"line {number} ({','.join(f'{n:g}' for n in line)}): {', '.join(ways)}")
+        return "\n".join(rows) or None
+
+    def _line_totals(self) -> tuple[tuple[int, int], ...]:
+        def total(line: Line, way: str) -> int:
+            return sum(self._totals[line, name, way] for name in LABELS)
+
+        return tuple((total(line, "in"), total(line, "out")) for line in self._lines)
+
+    def _unchanged(self, frame: Frame) -> Detections | None:
+        """The last detections, if the picture is the same to the last bit."""
+        if self._seen is None or frame.color_rgb is None or (last := self._seen[0].color_rgb) is None:
+            return None
+        same = np.array_equal(last[::16], frame.color_rgb[::16]) and np.array_equal(last, frame.color_rgb)
+        return self._seen[1] if same else None
+
+    def _describe(
+        self, frame: Frame, found: Detections, tracks: "Sequence[Track | None]"
+    ) -> tuple[Vehicle, ...]:
+        width, height = frame.size_wh
+        boxes = found.xyxy.round().clip(0, [width, height] * 2).astype(int).tolist()
+        speeds = self._speeds(frame, found, tracks)
+        vehicles = []
+        for i, (track, score) in enumerate(zip(tracks, found.scores.tolist(), strict=True)):
+            number = track.id if track else None
+            carried = number is not None and self.options.min_score is None
+            left, top, right, bottom = boxes[i]
+            if (score >= self._min_score or carried) and right > left and bottom > top:
+                label = track.label if track else LABELS[found.class_odds[i].argmax()]
+                mask = Mask((height, width), encode_mask(found.masks[i], found.xyxy[i], frame.size_wh))
+                vehicles.append(
+                    Vehicle(number, label, (left, top, right, bottom), round(score, 3), mask, speeds[i])
+                )
+        return tuple(vehicles)
+
+    def _speeds(
+        self, frame: Frame, found: Detections, tracks: "Sequence[Track | None]"
+    ) -> list[float | None]:
+        if self._road is None or not any(tracks):
+            return [None] * len(found)
+        from pipeline.analyzers.vehicles.speed import Speedometer, footprints
+
+        meters = self._speedometers = {
+            t: self._speedometers.get(t) or Speedometer() for t in self._tracker.tracks
+        }
+        feet = footprints(self._road, found.xyxy, frame.size_wh)
+        return [
+            meters[t].update(frame.time_s, foot) if t else None for t, foot in zip(tracks, feet, strict=True)
+        ]
+
+    def _crossings(self, frame: Frame, tracks: "Sequence[Track | None]") -> list[CrossingEvent]:
+        self._passages = {track: self._passages.get(track, {}) for track in self._tracker.tracks}
+        events = []
+        for track in filter(None, tracks):
+            left, top, right, bottom = track.xyxy.tolist()
+            passages, ways = self._passages[track], {}
+            for line in dict.fromkeys(self._lines):
+                passage = passages[line] = passages.get(line) or Passage(line)
+                ways[line] = passage.advance(
+                    (left + right) / 2, (top + bottom) / 2, track.size, bool(track.id)
+                )
+                if way := ways[line]:
+                    self._totals[line, track.label, way] += 1
+            events += [
+                CrossingEvent(**frame.stamp(), line=number, id=track.id, label=track.label, direction=way)
+                for number, line in enumerate(self._lines)
+                if (way := ways[line]) and track.id
+            ]
+        return events

@@ -1,0 +1,48 @@
+"""The counting lines that are remembered for each source."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import msgspec
+import platformdirs
+
+from pipeline.errors import KinesightError
+from pipeline.options import Line
+from pipeline.sources.base import SourceInfo
+
+
+class _Lines(msgspec.Struct):
+    version: int
+    size_wh: tuple[int, int]
+    lines: tuple[Line, ...]
+
+
+def _path(source: SourceInfo) -> Path:
+    name = hashlib.sha256(os.fsencode(source.key)).hexdigest()[:24]  # a key may be a path or an address
+    return platformdirs.user_data_path("kinesight", appauthor=False) / "lines" / f"{name}.json"
+
+
+def recall_lines(source: SourceInfo) -> tuple[Line, ...]:
+    """Scaled to the source's present size, since a camera may be opened at another resolution."""
+    path = _path(source)
+    if not path.exists():
+        return ()
+    try:
+        kept = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=_Lines)
+        sx, sy = (now / then for now, then in zip(source.size_wh, kept.size_wh, strict=True))
+    except (ValueError, msgspec.DecodeError, ZeroDivisionError) as error:
+        raise KinesightError(
+            f"the counting lines in {path} cannot be read ({error}). Delete that file."
+        ) from None
+    return tuple(
+        (x1 * sx, y1 * sy, x2 * sx, y2 * sy) for x1, y1, x2, y2 in kept.lines if (x1, y1) != (x2, y2)
+    )
+
+
+def remember_lines(source: SourceInfo, lines: tuple[Line, ...]) -> None:
+    path = _path(source)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(".partial")
+    draft.write_bytes(msgspec.json.encode(_Lines(1, source.size_wh, lines)))
+    draft.replace(path)

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from models_onnx.vehicles import SHIPPED, VehicleModel
+from pipeline.errors import KinesightError
+from training.vehicles.backbone import StridedDepthwise
+from training.vehicles.datasets import read_scenes, write_coco
+from training.vehicles.export import load_network
+from training.vehicles.heads import ARC_MARGIN, ARC_SCALE, BoxHead
+from training.vehicles.job import Job
+from training.vehicles.losses import head_losses, proposal_losses, sample_regions, to_batch
+from training.vehicles.network import MaskRcnn
+from training.vehicles.optimizer import Optimizer
+from training.vehicles.samples import Sample, Sampler
+from training.vehicles.train import Plan, torch_detector, train
+
+
+@pytest.fixture(scope="module")
+def scenes(data):
+    return [scene for scene in read_scenes(data / "vehicles/train.json") if scene.place == "atl/boulevard"][
+        :3
+    ]
+
+
+def losses_of(network, samples):
+    images, truths = to_batch(samples, torch.device("cpu"))
+    proposals = network.propose(images)
+    regions = sample_regions(proposals, truths)
+    return proposal_losses(proposals, truths) | head_losses(
+        network.heads, proposals.features, regions, truths
+    )
+
+
+def test_onnx_and_pytorch_agree(scenes):
+    ours, theirs = VehicleModel(), torch_detector(load_network(SHIPPED), 0.2)
+    for rgb in (scenes[0].rgb(), scenes[1].rgb()[:, 200:420]):
+        found, expected = ours.detect(rgb, 0.2), theirs(rgb)
+        assert len(found) == len(expected) > 0
+        np.testing.assert_allclose(found.xyxy, expected.xyxy, atol=0.01)
+        for name in ("class_odds", "class_scores", "mask_ious", "masks"):
+            np.testing.assert_allclose(getattr(found, name), getattr(expected, name), atol=1e-3)
+
+
+def test_the_fast_depthwise_gradient_is_pytorchs():
+    conv, x = nn.Conv2d(4, 4, 3, 2, 1, groups=4), torch.randn(2, 4, 8, 10, requires_grad=True)
+    fast, plain = (
+        torch.autograd.grad(layer(x).square().sum(), [x, conv.weight, conv.bias])
+        for layer in (StridedDepthwise(conv), conv)
+    )
+    torch.testing.assert_close(fast, plain)
+
+
+def test_arcface_widens_the_angle_of_the_true_class_alone():
+    head, pooled, xyxy = BoxHead(8, 32, arcface=True), torch.randn(1, 8, 7, 7), torch.tensor([[0.0, 0, 9, 9]])
+    plain, trained = (
+        (head(pooled, xyxy, truth)[0] / ARC_SCALE).acos() for truth in (None, torch.tensor([2]))
+    )
+    torch.testing.assert_close(trained - plain, torch.tensor([[0, 0, ARC_MARGIN, 0]]))
+
+
+def test_a_few_steps_lower_the_loss(scenes):
+    torch.manual_seed(0)
+    network, samples = load_network(SHIPPED), [Sampler(scenes, 192, 640, seed=0).draw()]
+    optimizer, totals = Optimizer(network, 0.01), []
+    for _ in range(6):
+        total = sum(losses_of(network, samples).values())
+        total.backward()
+        optimizer.step(1000, 0)
+        totals.append(total.item())
+    assert totals[-1] < 0.9 * totals[0]
+
+
+@pytest.mark.parametrize("size", ["compact", "resnet50"])
+def test_both_sizes_have_every_loss_and_take_an_empty_picture(scenes, size):
+    torch.manual_seed(0)
+    with torch.no_grad():
+        losses = losses_of(MaskRcnn(size), [Sampler(scenes, 96, 320, seed=0).draw(), Sample.blank(96)])
+    assert {"objectness", "class", "box", "mask", "score"} <= set(losses)
+    assert all(loss.isfinite() for loss in losses.values())
+
+
+def test_an_interrupted_run_resumes(scenes, tmp_path, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("training.vehicles.train.SAVE_EVERY_S", 0)
+    network, said = load_network(SHIPPED), []
+    with pytest.raises(KeyboardInterrupt):
+        train(network, scenes, [], Plan(minutes=60, batch=1), tmp_path / "run.pt", interrupt)
+    train(network, scenes, [], Plan(minutes=0, batch=1), tmp_path / "run.pt", said.append)
+    assert said[0].startswith("Resuming from step 1,") and "step 2" in said[1]
+
+
+def test_adapting_the_shipped_model_gives_one_that_still_works(scenes, tmp_path):
+    write_coco(scenes, tmp_path / "mine.json")
+    job = Job(tmp_path / "mine.onnx", "cpu", print)
+    network, fresh = job.first_network("compact", None, scratch=False)
+    job.train(network, job.gather([tmp_path / "mine.json"], [], []), minutes=0, rate=0.006, batch=1)
+    before, after = (
+        VehicleModel(path).detect(scenes[0].rgb(), 0.3) for path in (SHIPPED, tmp_path / "mine.onnx")
+    )
+    assert not fresh and len(after) == pytest.approx(len(before), abs=1)
+    assert not np.array_equal(before.scores, after.scores)
+
+
+def test_data_without_vehicles_is_refused(scenes, tmp_path):
+    with pytest.raises(KinesightError, match="no car, bus or truck"):
+        Job(tmp_path / "mine.onnx", "cpu", print).gather([], [], [scenes[0].picture])

@@ -1,0 +1,96 @@
+"""The bottleneck backbone from timm, rebuilt for fast training, and the feature pyramid on top of it."""
+
+from typing import Any
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+STRIDES = (8, 16, 32)
+
+
+class _StridedDepthwise(torch.autograd.Function):
+    """A 3×3 depthwise convolution of stride 2.
+
+    PyTorch's CPU kernel for its input gradient is some forty times slower than the rest, and took half of
+    each training step. The same gradient is a stride-1 convolution of the spread-out output gradient.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return F.conv2d(x, weight, bias, stride=2, padding=1, groups=len(weight))
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        x, weight = ctx.saved_tensors
+        channels = len(weight)
+        spread = torch.zeros_like(x)
+        spread[:, :, ::2, ::2] = grad
+        _, weight_grad, bias_grad = torch.ops.aten.convolution_backward(
+            grad, x, weight, [channels], [2, 2], [1, 1], [1, 1], False, [0, 0], channels, [False, True, True]
+        )
+        return F.conv2d(spread, weight.flip(2, 3), padding=1, groups=channels), weight_grad, bias_grad
+
+
+class StridedDepthwise(nn.Module):
+    def __init__(self, conv: nn.Conv2d) -> None:
+        super().__init__()
+        self.weight, self.bias = conv.weight, conv.bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        if x.requires_grad and x.device.type == "cpu":
+            return _StridedDepthwise.apply(x, self.weight.to(x.dtype), self.bias.to(x.dtype))
+        return F.conv2d(x, self.weight, self.bias, stride=2, padding=1, groups=self.weight.shape[0])
+
+
+def _fold_batch_norms(module: nn.Module) -> None:
+    """Merge each batch norm into the convolution before it: small batches cannot estimate its statistics."""
+    previous = ""
+    for name, child in list(module.named_children()):
+        if isinstance(child, nn.BatchNorm2d):
+            conv = fuse_conv_bn_eval(getattr(module, previous).eval(), child.eval())
+            slow = conv.groups > 1 and conv.stride == (2, 2)
+            setattr(module, previous, StridedDepthwise(conv) if slow else conv)
+            setattr(module, name, getattr(child, "act", nn.Identity()))
+        elif isinstance(child, nn.Conv2d):
+            previous = name
+        else:
+            _fold_batch_norms(child)
+
+
+def conv_relu(inputs: int, outputs: int, stride: int = 1, padding: int = 1) -> nn.Sequential:
+    conv = nn.Conv2d(inputs, outputs, 3, stride, padding)
+    nn.init.kaiming_normal_(conv.weight, nonlinearity="relu")
+    nn.init.zeros_(conv.bias)
+    return nn.Sequential(conv, nn.ReLU(inplace=True))
+
+
+class Pyramid(nn.Module):
+    """RGB bytes (N, H, W, 3) in, one feature map for each of STRIDES out. H and W are multiples of 32."""
+
+    def __init__(self, timm_name: str, frozen: tuple[str, ...], width: int, pretrained: bool) -> None:
+        super().__init__()
+        self.body = timm.create_model(
+            timm_name, pretrained=pretrained, features_only=True, out_indices=(2, 3, 4)
+        )
+        _fold_batch_norms(self.body)
+        for name, parameter in self.body.named_parameters():
+            parameter.requires_grad = not name.startswith(frozen)
+        self.lateral = nn.ModuleList(nn.Conv2d(c, width, 1) for c in self.body.feature_info.channels())
+        self.merge = nn.ModuleList(conv_relu(width, width) for _ in STRIDES)
+        imagenet_mean, imagenet_std = torch.tensor([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]])
+        self.register_buffer("mean", imagenet_mean.view(1, 3, 1, 1).clone(), persistent=False)
+        self.register_buffer("gain", 1 / imagenet_std.view(1, 3, 1, 1), persistent=False)
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        stages = self.body((images.permute(0, 3, 1, 2).float() - self.mean) * self.gain)
+        levels: list[Tensor] = []
+        for index in reversed(range(len(STRIDES))):
+            x = self.lateral[index](stages[index])
+            if levels:
+                x = x + F.interpolate(levels[0], scale_factor=2.0).to(x.dtype)
+            levels.insert(0, self.merge[index](x))
+        return levels
