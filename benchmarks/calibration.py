@@ -111,13 +111,13 @@ def speed(folder: Path) -> None:
     motion = np.eye(4)
     motion[:3, 3] = KINECT_V1_POSE.translation_m
     cameras = (opencv_model(KINECT_V1_DEPTH)[0], *opencv_model(KINECT_V1_COLOR))
+    room_mm = np.load(folder.parent / "depth/rooms/depth.npz")["nyu_raw"].repeat(2, axis=0).repeat(2, axis=1)
     jobs_by_name = {
         "registration": lambda: register(depth_mm),
         "cv2.registerDepth": lambda: cv2.registerDepth(*cameras, motion, depth_mm, (640, 480)),
         "disparity to millimetres": lambda: disparity_to_mm(raw, KINECT_V1_DISPARITY),
         "finding the floor": lambda: fit_floor(room_mm),
     }
-    room_mm = np.load(folder.parent / "depth/rooms/depth.npz")["nyu_raw"].repeat(2, axis=0).repeat(2, axis=1)
     print_table(
         ("640×480, one thread", "ms"), [(name, median_ms(job, 50)) for name, job in jobs_by_name.items()]
     )

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
+import msgspec
 import numpy as np
 
 from calibration.board import Board, Corners
 from calibration.errors import CalibrationError
-from calibration.geometry import Floats, as_tuples, opencv_model, project, rays
+from calibration.geometry import Floats, as_tuples, opencv_model, project
+from calibration.lens import with_calm_rim
 from calibration.model import Intrinsics, Size
 
 
@@ -23,7 +25,6 @@ class FitSettings:
     max_error: float = 0.002  # RMS, as a share of the picture's diagonal
     outlier_factor: float = 3.0  # times the median view's error
     outlier_floor: float = 0.0006  # of the diagonal; no view below it is an outlier
-    simpler_model_cost: float = 1.03  # the rise in error that is worth a lens model that stays sane
     max_print_unknowns: int = 300  # corners × 3, above which solving for the print's errors takes too long
 
 
@@ -40,7 +41,6 @@ class CameraFit:
     errors_px: tuple[float, ...]  # RMS, one for each view given
     used: tuple[bool, ...]  # false for a view left out as a repeat or an outlier
     focal_doubt: float  # one standard deviation, as a share of the focal length
-    flags: int  # OpenCV's, naming the distortion terms that the views could not fix
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +93,7 @@ def fit_camera(board: Board, views: Sequence[Corners], size_wh: Size) -> CameraF
                 f"the views are too alike, or blurred: only {len(chosen)} of {len(views)} add anything. "
                 "Move and tilt the board between views."
             )
-        solution, flags = _solve(board, [views[i] for i in chosen], size_wh)
+        solution = _solve(board, [views[i] for i in chosen], size_wh)
         errors = np.array([_error_px(solution, views[i]) for i in chosen])
         limit_px = max(
             SETTINGS.outlier_factor * float(np.median(errors)), SETTINGS.outlier_floor * diagonal_px
@@ -107,10 +107,13 @@ def fit_camera(board: Board, views: Sequence[Corners], size_wh: Size) -> CameraF
 
     kept = [views[i] for i in chosen]
     _check(solution, kept, diagonal_px)
-    solution = _with_print_errors(board, kept, solution, flags)
+    solution = _with_print_errors(board, kept, solution)
+    solution = replace(solution, intrinsics=with_calm_rim(solution.intrinsics, np.concatenate(kept)))
     errors_px = tuple(_error_px(solution, view) for view in views)
     used = tuple(i in chosen for i in range(len(views)))
-    return CameraFit(solution.intrinsics, errors_px, used, solution.focal_doubt, flags)
+    error_px = math.sqrt(np.mean([errors_px[i] ** 2 for i in chosen]))
+    camera = msgspec.structs.replace(solution.intrinsics, error_px=error_px)
+    return CameraFit(camera, errors_px, used, solution.focal_doubt)
 
 
 def _error_px(solution: _Solution, corners: Corners) -> float:
@@ -138,28 +141,15 @@ def _focal_doubt(matrix: Floats, deviations: Floats) -> float:
     return float(np.max(deviations.ravel()[:2] / matrix.diagonal()[:2]))
 
 
-def _solve(board: Board, views: list[Corners], size_wh: Size) -> tuple[_Solution, int]:
-    """Fit the richest lens model that stays sane in the picture's corners, which boards rarely reach."""
-    solutions = []
-    for flags in (0, cv2.CALIB_FIX_K3, cv2.CALIB_FIX_K3 | cv2.CALIB_FIX_K2):
-        try:
-            error_px, matrix, distortion, _, _, deviations, _, _ = cv2.calibrateCameraExtended(
-                [board.points_m] * len(views), views, size_wh, None, None, flags=flags
-            )
-        except cv2.error as error:
-            raise _alike() from error
-        camera = intrinsics_from(matrix, distortion, size_wh, error_px)
-        solutions.append(_Solution(camera, board.points_m.astype(float), _focal_doubt(matrix, deviations)))
-        affordable_px = SETTINGS.simpler_model_cost * (solutions[0].intrinsics.error_px or 0.0)
-        if error_px <= affordable_px and _can_be_undone(camera):
-            return solutions[-1], flags
-    return solutions[0], 0  # a lens so wide that no model reaches its corners: keep the closest fit
-
-
-def _can_be_undone(camera: Intrinsics) -> bool:
-    width, height = camera.size_wh
-    corners = np.array([(0, 0), (width, 0), (0, height), (width, height)], dtype=float)
-    return bool(np.abs(project(camera, rays(camera, corners)) - corners).max() < 1)
+def _solve(board: Board, views: list[Corners], size_wh: Size) -> _Solution:
+    try:
+        error_px, matrix, distortion, _, _, deviations, _, _ = cv2.calibrateCameraExtended(
+            [board.points_m] * len(views), views, size_wh, None, None
+        )
+    except cv2.error as error:
+        raise _alike() from error
+    camera = intrinsics_from(matrix, distortion, size_wh, error_px)
+    return _Solution(camera, board.points_m.astype(float), _focal_doubt(matrix, deviations))
 
 
 def _check(solution: _Solution, views: list[Corners], diagonal_px: float) -> None:
@@ -174,31 +164,27 @@ def _check(solution: _Solution, views: list[Corners], diagonal_px: float) -> Non
         raise _alike()
 
 
-def _with_print_errors(board: Board, views: list[Corners], plain: _Solution, flags: int) -> _Solution:
+def _with_print_errors(board: Board, views: list[Corners], plain: _Solution) -> _Solution:
     """Solve for the board's own printing errors too (Strobl and Hirzinger), where that leaves less doubt."""
     if board.points_m.size > SETTINGS.max_print_unknowns:
         return plain
     size_wh = plain.intrinsics.size_wh
-    for lens in dict.fromkeys((flags, flags | cv2.CALIB_FIX_K3)):
-        matrix, distortion = opencv_model(plain.intrinsics)
-        distortion[4] = 0  # k3, which stays at its starting value where it is fixed
-        try:
-            error_px, matrix, distortion, _, _, points_m, deviations, *_ = cv2.calibrateCameraROExtended(
-                [board.points_m] * len(views),
-                views,
-                size_wh,
-                board.columns - 1,
-                matrix,
-                distortion,
-                flags=lens | _PRINT_FLAGS,
-                criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-6),
-            )
-            camera = intrinsics_from(matrix, distortion, size_wh, error_px)
-        except (cv2.error, CalibrationError):
-            break
-        doubt = _focal_doubt(matrix, deviations)
-        if not doubt < plain.focal_doubt:
-            break
-        if _can_be_undone(camera):
-            return _Solution(camera, points_m.reshape(-1, 3).astype(float), doubt)
-    return plain
+    try:
+        error_px, matrix, distortion, _, _, points_m, deviations, *_ = cv2.calibrateCameraROExtended(
+            [board.points_m] * len(views),
+            views,
+            size_wh,
+            board.columns - 1,
+            *opencv_model(plain.intrinsics),
+            flags=_PRINT_FLAGS,
+            criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-6),
+        )
+        camera = intrinsics_from(matrix, distortion, size_wh, error_px)
+    except (cv2.error, CalibrationError):
+        return plain
+    doubt = _focal_doubt(matrix, deviations)
+    return (
+        _Solution(camera, points_m.reshape(-1, 3).astype(float), doubt)
+        if doubt < plain.focal_doubt
+        else plain
+    )

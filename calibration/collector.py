@@ -16,6 +16,7 @@ PLACES = (
     ("left", "middle", "right"),
     ("bottom left", "bottom", "bottom right"),
 )
+EDGES = np.array([0, 0.25, 0.75, 1])  # between the places; narrow outer ones draw the board to the rim
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,15 @@ class CollectorSettings:
 
 
 SETTINGS = CollectorSettings()
+
+
+def places_reached(corners: Corners, size_wh: Size) -> NDArray[np.bool_]:
+    edges = (EDGES * size_wh[1], EDGES * size_wh[0])
+    return np.histogram2d(corners[:, 1], corners[:, 0], edges)[0] >= SETTINGS.min_corners_a_place
+
+
+def names_of(places: NDArray[np.bool_]) -> str:
+    return ", ".join(np.array(PLACES)[places])
 
 
 class ViewCollector:
@@ -60,7 +70,7 @@ class ViewCollector:
             return False
         if movement(self.board, corners, before, self.size_wh) > SETTINGS.max_shake * min(elapsed_s, 0.5):
             return False
-        places = self._places(corners)
+        places = places_reached(corners, self.size_wh)
         min_move = FIT.min_move if (places & ~self.covered).any() else SETTINGS.min_move
         if any(movement(self.board, corners, view, self.size_wh) < min_move for view in self.views):
             return False
@@ -69,13 +79,9 @@ class ViewCollector:
         self._lack = self._find_lack()
         return True
 
-    def _places(self, corners: Corners) -> NDArray[np.bool_]:
-        extent = ((0, self.size_wh[1]), (0, self.size_wh[0]))
-        return np.histogram2d(corners[:, 1], corners[:, 0], 3, extent)[0] >= SETTINGS.min_corners_a_place
-
     def _find_lack(self) -> str | None:
         if not self.covered.all():
-            return f"Still to cover: {', '.join(np.array(PLACES)[~self.covered])}."
+            return f"Still to cover: {names_of(~self.covered)}."
         any_camera = Intrinsics.pinhole(self.size_wh, float(max(self.size_wh)))
         if turn_deg(self.board.points_m, self.views, any_camera) < SETTINGS.min_turn_deg:
             return "Tilt the board: up, down, left and right."

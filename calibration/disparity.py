@@ -17,6 +17,7 @@ from calibration.model import Disparity, Intrinsics, Pose
 MIN_VIEWS = 4
 _MIN_RANGE_RATIO = 1.4  # farthest board over nearest
 _MAX_GAP_SHARE = 0.03  # of a board's distance
+_MAX_SCALE_GAP = 0.1  # Kinects differ from the built-in curve by a few percent
 _NOISE_PER_M = 0.003  # of inverse distance: about one step of disparity
 _POSE_SPREAD = np.array([0.02] * 3 + [0.002] * 3)  # how far Kinects differ: radians, then metres
 
@@ -105,4 +106,9 @@ def fit_disparity(samples: Sequence[BoardSamples | None], pose: Pose, *, refine_
     distances = tuple(board.distances_m(pose, disparity) if board else None for board in samples)
     if any(abs(pair[1] / pair[0] - 1) > _MAX_GAP_SHARE for pair in distances if pair):
         raise disagree
+    by_color, by_nominal = np.array([board.distances_m(pose, KINECT_V1_DISPARITY) for board in boards]).T
+    if abs((scale := float(np.median(by_nominal / by_color))) - 1) > _MAX_SCALE_GAP:
+        raise CalibrationError(
+            f"by the sensor's own reading, the squares are {scale:.2f} times the size given. Measure one."
+        )
     return DisparityFit(disparity, pose, distances)

@@ -49,10 +49,12 @@ def _text(path: Path) -> str:
 
 
 def _parse(text: str) -> Calibration:
-    version = msgspec.json.decode(text, type=_Header).version
+    if not text.strip():
+        raise ValueError("it is empty.")
+    version = msgspec.json.decode(text, type=_Header, strict=False).version
     if version > FORMAT_VERSION:
         raise ValueError(f"its format version is {version}, newer than this release's. Upgrade Kinesight.")
-    calibration = msgspec.json.decode(text, type=Calibration)
+    calibration = msgspec.json.decode(text, type=Calibration, strict=False)  # 640.0 is a size too
     if not calibration.parts:
         raise ValueError("it has none of color, depth, depth_to_color, disparity, floor and road.")
     return calibration

@@ -37,6 +37,7 @@ class Registration:
         self._lens = np.array(
             [*camera.focal_xy, *camera.centre_xy, *distortion, 1.1 * widest.max(), half], "f4"
         )
+        self(np.zeros(depth.size_wh[::-1], np.uint16))  # compiles now, not in the way of the first frame
 
     def __call__(self, depth_mm: NDArray[np.uint16]) -> NDArray[np.uint16]:
         """Millimetres along the colour camera's axis; 0 where the depth camera saw nothing."""

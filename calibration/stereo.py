@@ -11,6 +11,7 @@ from calibration.board import Board, Corners
 from calibration.camera import SETTINGS, board_pose, fit_camera, intrinsics_from
 from calibration.errors import CalibrationError
 from calibration.geometry import Floats, as_tuples, opencv_model
+from calibration.lens import with_calm_rim
 from calibration.model import Calibration, Intrinsics, Pose, Size
 
 _MAX_TURN_GAP_DEG = 10.0  # between one pair's turn from camera to camera and the typical pair's
@@ -45,7 +46,7 @@ def fit_stereo(
             color_wh,
             np.eye(3),
             np.zeros((3, 1)),
-            flags=cv2.CALIB_USE_INTRINSIC_GUESS | color_fit.flags | infrared_fit.flags,
+            flags=cv2.CALIB_USE_INTRINSIC_GUESS,
             criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-9),
         )
         shares = (errors / diagonals_px).max(axis=1)
@@ -55,9 +56,11 @@ def fit_stereo(
         if shares.max() > SETTINGS.max_error:
             break
         infrared_px, color_px = np.sqrt(np.mean(errors**2, axis=0))
+        depth_camera = intrinsics_from(lenses[0], lenses[1], infrared_wh, infrared_px)
+        color_camera = intrinsics_from(lenses[2], lenses[3], color_wh, color_px)
         calibration = Calibration(
-            color=intrinsics_from(lenses[2], lenses[3], color_wh, color_px),
-            depth=intrinsics_from(lenses[0], lenses[1], infrared_wh, infrared_px),
+            color=with_calm_rim(color_camera, np.concatenate([color[i] for i in chosen])),
+            depth=with_calm_rim(depth_camera, np.concatenate([infrared[i] for i in chosen])),
             depth_to_color=_pose(rotation, shift),
         )
         by_pair = dict(zip(chosen, errors.max(axis=1).tolist(), strict=True))

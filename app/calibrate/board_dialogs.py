@@ -25,6 +25,7 @@ from app.calibrate.report import Outcome
 from app.overlay.canvas import Canvas
 from app.widgets import label
 from calibration.board import MAX_CORNERS_A_SIDE, Board
+from calibration.collector import EDGES
 from calibration.errors import CalibrationError
 from pipeline.engine import Engine
 from pipeline.errors import describe
@@ -54,18 +55,19 @@ class CameraDialog(GuidedDialog):
         corners.addWidget(label("×"))
         corners.addWidget(self.rows, 1)
         square.addWidget(self.square, 1)
-        square.addWidget(button("Board to print…", self._print))
+        square.addWidget(button("Get a board…", self._print))
         form.addRow("Inner corners", corners)
         form.addRow("Square", square)
         self.start = button("Start", self._start)
         self.finish = button("Finish now", self._finish)
         self.finish.setEnabled(False)
-        for each in (self.start, self.finish, button("From a folder…", self._choose_folder)):
+        for each in (self.start, self.finish, button("Folder…", self._choose_folder)):
             buttons.addWidget(each)
         self.progress = QProgressBar(textVisible=False, value=0)
         self.progress.setFixedHeight(8)
         self.table = QTreeWidget()
         self.table.setRootIsDecorated(False)
+        self.table.setMinimumHeight(130)
         self.table.setHeaderLabels(["View", "Error"])
         self.body.addLayout(form)
         self.body.addLayout(buttons)
@@ -85,9 +87,8 @@ class CameraDialog(GuidedDialog):
         if self.live is None:
             return
         collector = self.live.collector
-        cell = np.array(collector.size_wh) / 3
         for row, column in np.argwhere(~collector.covered):
-            square = (np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) + np.array((column, row))) * cell
+            square = EDGES[np.add([(0, 0), (1, 0), (1, 1), (0, 1)], (column, row))] * collector.size_wh
             canvas.polygon(square.tolist(), theme.faded(theme.WARNING, 0.7), theme.faded(theme.WARNING, 0.22))
         for view in collector.views:
             canvas.polygon(collector.board.outline(view).tolist(), theme.faded(theme.ACCENT, 0.45))

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_WIDTH = 380
+_WIDTH = 330  # a panel's, so that the dialog covers the panels and not the picture
 
 
 def button(text: str, run: Callable[[], object]) -> QPushButton:
@@ -77,7 +77,7 @@ class ClickTool(Tool):
 class GuidedDialog(QDialog):
     """Subclasses fill `body`, watch `see` and `paint`, and end with `present` or `complain`."""
 
-    def __init__(self, main: "MainWindow", engine: Engine, title: str, steps: str) -> None:
+    def __init__(self, main: "MainWindow", engine: Engine, title: str, steps: str, tall: bool = True) -> None:
         super().__init__(main)
         self.main, self.engine, self.info = main, engine, engine.info
         self.outcome: Outcome | None = None
@@ -87,15 +87,14 @@ class GuidedDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.status = label(wrap=True)
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.status.setMinimumHeight(6 * self.fontMetrics().lineSpacing())
         self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.use = button("Use for this camera", self._use)
+        self.use = button("Use it", self._use)
         self.use.setToolTip("Remember it for this source, which starts again")
         self.save = button("Save as…", self._save)
         self.body, buttons = QVBoxLayout(), QHBoxLayout()
         for each in (self.use, self.save, button("Close", self.reject)):
             buttons.addWidget(each)
-        layout = QVBoxLayout(self)
+        self._column = layout = QVBoxLayout(self)
         layout.addWidget(label(title, "heading"))
         layout.addWidget(label(steps, "muted", wrap=True))
         layout.addLayout(self.body, 1)
@@ -103,7 +102,8 @@ class GuidedDialog(QDialog):
         layout.addLayout(buttons)
         self.tell("")
         self.setMinimumWidth(_WIDTH)
-        self.move(main.mapToGlobal(QPoint(main.width() - _WIDTH - 4, 60)))
+        self.resize(_WIDTH, 600 if tall else 300)
+        self.move(main.mapToGlobal(QPoint(main.width() - _WIDTH, main.view.mapTo(main, QPoint()).y())))
         main.view.decorations.append(self.paint)
         main.view.shown.connect(self.see)
         main.player.closing.connect(self.reject)
@@ -137,6 +137,10 @@ class GuidedDialog(QDialog):
         set_role(self.status, role)
         self.use.setEnabled(outcome is not None)
         self.save.setEnabled(outcome is not None)
+        if self.isVisible():
+            self.resize(
+                self.width(), max(self.height(), self._column.totalMinimumHeightForWidth(self.width()))
+            )
         self.main.view.update()
 
     def present(self, outcome: Outcome) -> None:

@@ -30,11 +30,12 @@ _TINT = np.array(
 
 class FloorDialog(GuidedDialog):
     def __init__(self, main: "MainWindow", engine: Engine) -> None:
-        super().__init__(main, engine, "Find the floor", _STEPS)
+        super().__init__(main, engine, "Find the floor", _STEPS, tall=False)
         self._frames: deque[Frame] = deque(maxlen=jobs.FLOOR_FRAMES)
         self._shading: NDArray[np.uint8] | None = None
         self._seen, self._chosen = 0, False
         self.body.addWidget(button("Find it again", self.measure))
+        self.body.addStretch()
         self.take_clicks("Click the floor", self.measure)
         if main.view.scene is not None:
             self.see(main.view.scene)

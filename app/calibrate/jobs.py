@@ -16,6 +16,7 @@ from app.calibrate.report import Outcome
 from calibration import files as calibration_files
 from calibration.board import Board, Corners, Grey, find_corners, to_grey, why_not_found
 from calibration.camera import SETTINGS, fit_camera
+from calibration.collector import names_of, places_reached
 from calibration.defaults import KINECT_V1_DEPTH, KINECT_V1_POSE
 from calibration.disparity import fit_disparity, sample_board
 from calibration.errors import CalibrationError
@@ -95,6 +96,9 @@ def camera_from_views(views: Sequence[View], board: Board) -> Outcome:
     )
     rows = tuple((view.name, view.problem if view.corners is None else next(verdicts)) for view in views)
     note = f"{sum(fit.used)} views fix the focal length to ±{100 * fit.focal_doubt:.2f}%."
+    missed = ~places_reached(np.concatenate([corners for _, corners in found]), fit.intrinsics.size_wh)
+    if missed.any():
+        note += f" The lens distortion is only estimated where no board was: {names_of(missed)}."
     return Outcome(Calibration(color=fit.intrinsics), rows, (note,))
 
 
@@ -176,7 +180,7 @@ def depth_from_disparity(
         )
     fit = fit_disparity(samples, pose, refine_pose=stereo is None)
     rows = [
-        (view.name, f"{pair[0]:.3f} m by colour, {pair[1]:.3f} m by disparity" if pair else "left out")
+        (view.name, f"{1000 * (pair[1] - pair[0]):+z.1f} mm at {pair[0]:.2f} m" if pair else "left out")
         for view, pair in zip(views, fit.distances_m, strict=True)
     ]
     worst_mm = max(1000 * abs(pair[0] - pair[1]) for pair in fit.distances_m if pair)

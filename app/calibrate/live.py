@@ -77,4 +77,5 @@ class LiveBoards:
         ]
         if self._kinect is None:
             return camera_from_views(views, collector.board)
-        return depth_from_disparity(views, self._raws, collector.board)
+        count = min(len(views), len(self._raws))  # another thread may be taking one more
+        return depth_from_disparity(views[:count], self._raws[:count], collector.board)

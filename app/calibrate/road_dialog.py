@@ -48,6 +48,7 @@ class RoadDialog(GuidedDialog):
         self.mode.addItems([RECTANGLE, POSITIONS, DISTANCES])
         self.mode.currentTextChanged.connect(self._fill_table)
         self.table = QTableWidget()
+        self.table.setMinimumHeight(180)
         self.table.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.itemChanged.connect(self._edited)

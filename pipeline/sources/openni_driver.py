@@ -196,6 +196,8 @@ class _Streams:
         depth = lead.camera(depth_wh) if depth_wh else None
         if color_wh and lead.is_primesense():
             color = nominal_camera(color_wh, registered=True)  # its driver repeats the depth camera's angle
+        if depth_wh and registered and not color_wh:
+            depth = nominal_camera(depth_wh, registered=True)
         size_wh = color_wh or depth_wh
         assert size_wh
         return SourceInfo(

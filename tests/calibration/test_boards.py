@@ -8,6 +8,7 @@ from calibration.collector import ViewCollector
 from calibration.defaults import KINECT_V1_DEPTH, KINECT_V1_POSE
 from calibration.disparity import fit_disparity, sample_board
 from calibration.errors import CalibrationError
+from calibration.geometry import project, rays
 from calibration.model import Intrinsics
 from calibration.stereo import fit_stereo
 from tests.calibration.scenes import (
@@ -102,6 +103,16 @@ def test_the_disparity_curve_is_recovered_and_nonsense_is_refused():
             fit_disparity(bad, KINECT_V1_POSE, refine_pose=True)
 
 
+def test_a_wrong_square_size_is_caught_by_the_sensors_own_reading():
+    board = Board(9, 6, 25)
+    samples = [
+        sample_board(board, view, board_disparity(pose), CAMERA, KINECT_V1_DEPTH, KINECT_V1_POSE)
+        for view, pose in zip(VIEWS, POSES, strict=True)
+    ]
+    with pytest.raises(CalibrationError, match=r"squares are 1\.[56]\d times"):
+        fit_disparity(samples, KINECT_V1_POSE, refine_pose=True)
+
+
 def test_the_collector_takes_each_still_pose_once_and_says_what_is_missing():
     collector, greys = ViewCollector(BOARD, VGA), [to_grey(board_picture(pose)) for pose in POSES]
     assert not any(collector.offer(grey, i / 10) for i, grey in enumerate(greys[:3]))  # always moving
@@ -119,3 +130,13 @@ def test_a_large_photo_is_searched_small_and_refined_at_full_size():
     photo = cv2.resize(to_grey(board_picture(POSES[9])), None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC)
     corners, truth = find_corners(photo, BOARD), (corners_at(POSES[9], noise_px=0) + 0.5) * 4 - 0.5
     assert min(np.abs(corners - truth).max(), np.abs(corners[::-1] - truth).max()) < 1.2
+
+
+@pytest.mark.parametrize("distortion", [(-0.28, 0.09, 0, 0, 0), (0.05, -0.05, 0, 0, 0)])
+def test_a_board_kept_to_the_middle_leaves_the_pictures_corners_sane(distortion):
+    lens = Intrinsics(CAMERA.camera_matrix, distortion, VGA)
+    poses = board_poses(Intrinsics.pinhole(VGA, 2000))  # the same tilts, close to the axis
+    views = [corners_at(pose, lens, noise_px=0.15, seed=i) for i, pose in enumerate(poses)]
+    camera = fit_camera(BOARD, views, VGA).intrinsics
+    assert np.abs(project(camera, rays(lens, (0, 0)))).max() < 20
+    assert np.abs(project(camera, rays(camera, (0, 0)))).max() < 0.1

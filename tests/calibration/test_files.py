@@ -15,7 +15,7 @@ from calibration.model import Calibration, Floor, Intrinsics
 FLOOR = Calibration(floor=Floor((0.0, -1.0, 0.0), 1.2, KINECT_V1_COLOR))
 VERSION_1 = """{"version": 1, "added_later": true,
 "color": {"camera_matrix": [[500, 0, 320], [0, 501, 240], [0, 0, 1]], "distortion": [0.1, 0, 0, 0, 0],
-          "size_wh": [640, 480]},
+          "size_wh": [640.0, 480]},
 "depth_to_color": {"rotation": [[1, 0, 0], [0, 1, 0], [0, 0, 1]], "translation_m": [-0.025, 0, 0]},
 "disparity": {"offset": 3.1, "slope": -0.0028},
 "road": {"image_xy": [[0, 400], [600, 400], [400, 200], [200, 200]],
@@ -77,7 +77,7 @@ def test_each_camera_has_its_own_memory():
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("c.json", "", "truncated"),
+        ("c.json", "", "empty"),
         ("c.json", VERSION_1.replace('"version": 1', '"version": 2'), "Upgrade Kinesight"),
         ("c.json", VERSION_1.replace("500", "-500"), "focal lengths must be positive"),
         ("c.json", VERSION_1.replace("-0.025", "-25"), "in metres"),

@@ -11,6 +11,7 @@ from app.calibrate.board_files import picture_pairs
 from app.commands.calibrate import app
 from calibration import files
 from calibration.errors import CalibrationError
+from calibration.geometry import project, rays
 from calibration.road import RoadPlane
 from pipeline.sources import open_source
 from pipeline.sources.demo.camera import FLOOR
@@ -54,9 +55,12 @@ def test_opencvs_photos_give_the_published_focal_length(data, output, kinesight)
 
 def test_a_real_kinect_v1s_colour_and_disparity_agree(data, output):
     said = calibrate("depth", data / "calibration/kinect1", "--board", "8x6", "--square-mm", 40, "-o", output)
-    distances = np.array(re.findall(r"([\d.]+) m by colour, ([\d.]+) m by disparity", said), float)
-    assert len(distances) == 12 and np.abs(np.diff(distances)).max() < 0.025
+    gaps_mm = np.array(re.findall(r"([-+][\d.]+) mm at", said), float)
+    assert len(gaps_mm) == 12 and np.abs(gaps_mm).max() < 25
     assert files.load(output).color.focal_xy == pytest.approx((1060.27, 1053.03), rel=0.005)
+    # No board came near the picture's corners, where an unchecked polynomial is 400 pixels out.
+    published = files.load(data / "calibration/kinect1/reference_calibration.yml").color
+    assert np.abs(project(files.load(output).color, rays(published, (0, 0)))).max() < 50
 
 
 def test_a_real_kinect_v2s_baseline_is_52_mm(data, output):
@@ -159,3 +163,13 @@ def test_pairs_are_matched_by_name_or_by_folder(tmp_path):
         (tmp_path / name).touch()
     roles = {shot: sorted(pair) for shot, pair in picture_pairs(tmp_path).items()}
     assert roles == {"1": ["color", "infrared"], "2": ["color", "infrared"], "3": ["color", "disparity"]}
+
+
+def test_a_session_keeps_a_recordings_frames_and_its_calibration(data, tmp_path, kinesight):
+    recording = data / "depth/oni/kinect_test.oni"
+    calibrate("floor", recording)
+    assert kinesight("run", recording, "--record", tmp_path / "session").returncode == 0
+    with open_source(tmp_path / "session") as session:
+        frames = list(session)
+    assert len(frames) == 12 and frames[0].depth_mm.sum() == 608764492
+    assert session.info.calibration.parts == ("color", "depth", "floor")
