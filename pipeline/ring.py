@@ -36,10 +36,13 @@ class Ring:
         with self._changed:
             return self._frames[-1] if self._frames else None
 
-    def reader(self, backlog: int, from_latest: bool = False) -> "Reader":
-        """A cursor at the next frame, or at the last one written, that may fall `backlog` frames behind."""
+    def reader(self, backlog: int, from_latest: bool = False, urgent: bool = False) -> "Reader":
+        """A cursor at the next frame, or at the last one written, that may fall `backlog` frames behind.
+
+        While an urgent reader is falling behind, the readers that take only the newest frame get none.
+        """
         with self._changed:
-            reader = Reader(self, backlog, self._written - (from_latest and bool(self._frames)))
+            reader = Reader(self, backlog, self._written - (from_latest and bool(self._frames)), urgent)
             self._readers.append(reader)
             return reader
 
@@ -75,7 +78,8 @@ class Ring:
 
 
 class Reader:
-    def __init__(self, ring: Ring, backlog: int, cursor: int) -> None:
+    def __init__(self, ring: Ring, backlog: int, cursor: int, urgent: bool) -> None:
+        self.urgent = urgent
         self.backlog = backlog
         self.skipped = 0
         self._ring = ring
@@ -93,22 +97,31 @@ class Reader:
         ring = self._ring
         with ring._changed:
             ring._changed.wait_for(
-                lambda: self.waiting or self._poked or self._detached or ring._closed or self._at_new_end(),
+                lambda: (
+                    self._may_read() or self._poked or self._detached or ring._closed or self._at_new_end()
+                ),
                 timeout_s,
             )
             self._poked = False
             if self._detached:
                 return Wake.CLOSED
-            if self.waiting:
+            if self._may_read():
                 frame = ring._frames[-self.waiting]
                 self._cursor += 1
-                if ring.lossless:
+                if ring.lossless or (self.urgent and self.waiting):
                     ring._changed.notify_all()
                 return frame
             if self._at_new_end():
                 self._end_seen = self._cursor
                 return Wake.END
             return Wake.CLOSED if ring._closed else Wake.IDLE
+
+    def _may_read(self) -> bool:
+        ring = self._ring
+        if self.backlog > 1 or ring._closed or ring._ended_at == ring._written:
+            return self.waiting > 0
+        pressed = any(r.urgent and r.waiting > max(1, r.backlog // 4) for r in ring._readers)
+        return self.waiting > 0 and not pressed
 
     def _at_new_end(self) -> bool:
         return self._ring._ended_at == self._cursor != self._end_seen

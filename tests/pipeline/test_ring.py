@@ -58,3 +58,13 @@ def test_frames_that_every_reader_has_read_are_freed():
     pixels = weakref.ref(reader.get(0).color_rgb)
     ring.put(Frame(1, 0.0))
     assert pixels() is None
+
+
+def test_models_get_no_frame_while_the_recorder_is_falling_behind():
+    ring = Ring(lossless=False)
+    recorder, model, tracker = ring.reader(12, urgent=True), ring.reader(1), ring.reader(4)
+    for index in range(4):
+        ring.put(Frame(index, 0.0))
+    assert (drain(model), drain(tracker)) == ([], [0, 1, 2, 3])
+    recorder.get(0)
+    assert drain(model) == [3]
