@@ -5,6 +5,8 @@ A few warm-started conjugate-gradient steps a frame keep the filter at their sol
 matrix products, which beat an FFT at this size because they skip the zeros around the filter.
 """
 
+import math
+
 import numpy as np
 
 from pipeline.face_tracker.kernel import kernel
@@ -27,11 +29,12 @@ class _Fourier:
         self._across_back = waves(half) * np.tile(np.where(half, 2, 1) / cells**2, 2)[:, None].astype(
             np.float32
         )
-        self.frequencies = (2 * highest + 1) * len(half)
+        self.constant = highest * len(half)
+        self.frequencies = math.ceil((2 * highest + 1) * len(half) / 32) * 32  # Whole vectors, with no remainder.
 
     def forward(self, maps: Floats) -> Floats:
         """(channels, rows, columns) to (channels, real and imaginary, frequencies)."""
-        out = np.empty((len(maps), 2, self.frequencies), np.float32)
+        out = np.zeros((len(maps), 2, self.frequencies), np.float32)
         _fold(self._down @ (maps @ self._across), out)
         return out
 
@@ -61,7 +64,7 @@ class CorrelationFilter:
 
     def transform(self, features: Floats) -> Floats:
         spectra = self._window.forward(features)
-        spectra[:, 0, (self._window.frequencies - len(self._centres) // 2) // 2] = 0  # Each channel's mean.
+        spectra[:, 0, self._window.constant] = 0  # Each channel's mean.
         return spectra
 
     def respond(self, spectra: Floats) -> Floats:
@@ -159,15 +162,23 @@ def _multiply(covariance: Floats, spectra: Floats, out: Floats) -> None:
     """Each frequency's Hermitian matrix, of which the upper half is stored, times its vector."""
     pair = 0
     for c in range(len(spectra)):
-        for d in range(c, len(spectra)):
+        own_real, own_imaginary, sum_real, sum_imaginary = spectra[c, 0], spectra[c, 1], out[c, 0], out[c, 1]
+        power = covariance[pair, 0]
+        for f in range(len(power)):
+            sum_real[f] += power[f] * own_real[f]
+            sum_imaginary[f] += power[f] * own_imaginary[f]
+        pair += 1
+        for d in range(c + 1, len(spectra)):
             real, imaginary = covariance[pair, 0], covariance[pair, 1]
+            other_real, other_imaginary, far_real, far_imaginary = spectra[d, 0], spectra[d, 1], out[d, 0], out[d, 1]
             pair += 1
             for f in range(len(real)):
-                a, b = spectra[d, 0, f], spectra[d, 1, f]
-                out[c, 0, f] += real[f] * a - imaginary[f] * b
-                out[c, 1, f] += real[f] * b + imaginary[f] * a
-            if d > c:
-                for f in range(len(real)):
-                    a, b = spectra[c, 0, f], spectra[c, 1, f]
-                    out[d, 0, f] += real[f] * a + imaginary[f] * b
-                    out[d, 1, f] += real[f] * b - imaginary[f] * a
+                a, b = other_real[f], other_imaginary[f]
+                r, i = real[f], imaginary[f]
+                sum_real[f] += r * a - i * b
+                sum_imaginary[f] += r * b + i * a
+            for f in range(len(real)):
+                a, b = own_real[f], own_imaginary[f]
+                r, i = real[f], imaginary[f]
+                far_real[f] += r * a + i * b
+                far_imaginary[f] += r * b - i * a

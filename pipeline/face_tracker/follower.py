@@ -13,7 +13,7 @@ from pipeline.face_tracker.palette import Palette
 from pipeline.face_tracker.pose import Bytes, Floats, Pose
 from pipeline.face_tracker.sampling import crop, to_grey
 from pipeline.face_tracker.settings import FollowerSettings
-from pipeline.face_tracker.shape import ShapeFilter
+from pipeline.face_tracker.shape import Shape
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,14 +37,8 @@ class Follower:
         self._box = s.face_cells * CELL
         taps = (np.arange(s.filter_cells) - (s.filter_cells - 1) / 2) / (s.face_cells / 2)
         penalty = s.ridge + s.edge_ridge * np.add.outer(taps**2, taps**2) ** s.edge_power
-        channels = gradients.CHANNELS + palette.CHANNELS
+        channels = s.ch + palette.CHANNELS
         self._filter = CorrelationFilter(channels, s.window_cells, penalty.astype(np.float32), s.peak_cells)
-        away = self._filter.positions / s.face_cells
-        self._nearness = np.exp(-0.5 * np.add.outer(away**2, away**2) / s.reach_boxes**2).astype(np.float32)
-        self._closeness = self._nearness ** ((s.reach_boxes / 0.4) ** 2)
-        self._shapes = [
-            ShapeFilter(step, rungs, s.shape_context, s.shape_inertia) for step, rungs, _ in s.shapes
-        ]
         self.palette = Palette()
         self._lessons = 0
         self._owed = 0.0
@@ -54,17 +48,17 @@ class Follower:
         self.palette.learn(window, local, 1.0)
         grey, noise, _, spectra = self._describe(window)
         self._filter.learn(spectra, (0, 0), 1.0, s.first_steps)
-        for shape in self._shapes:
-            shape.learn(shape.look(grey, local, noise), 0.0, 1.0)
+        self._shape = Shape(grey, local, noise, s)
 
-    def look(self, rgb: Bytes, around: Pose, *, closely: bool = False) -> Sighting:
-        """The best place in the window around a pose; `closely` keeps to within half a box of it."""
+    def look(self, rgb: Bytes, around: Pose, reach: float) -> Sighting:
+        """The best place in the window around a pose, favouring those within `reach` boxes of it."""
         s = self._settings
         window = self._cut(rgb, around)
         grey, noise, skin, spectra = self._describe(window)
         response = self._filter.respond(spectra)
         skin = cv2.resize(cv2.blur(skin, (7, 7)), response.shape)
-        score = (response + s.skin_weight * skin) * (self._closeness if closely else self._nearness)
+        nearness = np.exp(-0.5 * (self._filter.positions / (s.face_cells * reach)) ** 2, dtype=np.float32)
+        score = (response + s.skin_weight * skin) * nearness * nearness[:, None]
         row, column = divmod(int(score[1:-1, 1:-1].argmax()), len(score) - 2)
         row, column = row + 1, column + 1
         x = (self._filter.positions[column] + _vertex(score[row, column - 1 : column + 2]) / 2) * CELL
@@ -78,29 +72,23 @@ class Follower:
 
     def fit(self, seen: Sighting) -> Pose:
         """The sighting's pose with its size and tilt improved. Nothing is learned."""
-        pose = seen.pose
-        for shape in self._shapes:
-            pose = shape.apply(pose, shape.shift(shape.look(seen.grey, seen.local, seen.noise)))
-        return pose
+        return self._shape.apply(seen.pose, self._shape.shifts(self._shape.describe(seen.grey, seen.local, seen.noise)))
 
-    def follow(self, seen: Sighting, frames: float) -> Pose:
+    def follow(self, seen: Sighting, frames: float, hurry: float, familiarity: float) -> Pose:
         """Fit the box's shape to a sighting, and learn from it as much as from `frames` frames at 30 fps."""
         s = self._settings
         self._lessons += 1
-        pose = seen.pose
-        for index, (shape, (_, _, gain)) in enumerate(zip(self._shapes, s.shapes, strict=True)):
-            turns = len(self._shapes) - 1 if index else 1
-            if index and self._lessons % turns != index - 1:
-                continue
-            ladder = shape.look(seen.grey, seen.local, seen.noise)
-            shift = shape.shift(ladder)
-            shape.learn(ladder, shift, min(s.shape_rate * frames * turns, 1))
-            pose = shape.apply(pose, shift * gain)
+        tries = self._shape.describe(seen.grey, seen.local, seen.noise)
+        shifts = self._shape.shifts(tries)
+        if s.p4:
+            familiarity = min(max((self._shape.fit(tries) - s.p4) / 0.3, 0.1), 1)
+        self._shape.learn(tries, shifts, min(s.shape_rate * frames * familiarity**s.p1, 1))
+        pose = self._shape.apply(seen.pose, shifts * min(s.shape_gain * frames * familiarity**s.p2, 1))
         self._owed += frames
         if self._owed >= s.lesson_frames or self._lessons < 5:
             self.palette.learn(seen.rgb, seen.local, min(s.palette_rate * self._owed, 1))
             xy = ((seen.local.x - self._side / 2) / CELL, (seen.local.y - self._side / 2) / CELL)
-            rate = max(s.filter_rate, 1 / (self._lessons + s.first_weight)) * self._owed
+            rate = max(s.filter_rate, 1 / (self._lessons + s.first_weight)) * self._owed * hurry
             self._filter.learn(seen.spectra, xy, min(rate, 1), s.steps)
             self._owed = 0.0
         return pose._replace(angle=pose.angle * s.upright)
@@ -116,8 +104,8 @@ class Follower:
         light = red + green + blue + 12
         level = float(light.mean())
         noise = s.noise * level / 3
-        features = np.empty((gradients.CHANNELS + palette.CHANNELS, *skin.shape), np.float32)
-        features[: gradients.CHANNELS] = gradient_histograms(grey[None], noise)[0]
+        features = np.empty((s.ch + palette.CHANNELS, *skin.shape), np.float32)
+        features[: s.ch] = gradient_histograms(grey[None], noise)[0, :s.ch]
         features[-4] = s.light_gain * light / (light + level)
         features[-3] = s.colour_gain * (red - green) / light
         features[-2] = s.colour_gain * (blue - green) / light

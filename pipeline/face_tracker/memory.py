@@ -8,14 +8,17 @@ import numpy as np
 from pipeline.face_tracker.follower import Sighting
 from pipeline.face_tracker.forest import Forest
 from pipeline.face_tracker.gradients import CELL, SIGNED, gradient_histograms
+from pipeline.face_tracker.palette import tones
 from pipeline.face_tracker.patterns import CODES, PATCH, as_vectors, encode, smooth
-from pipeline.face_tracker.pose import Floats
-from pipeline.face_tracker.sampling import patches
+from pipeline.face_tracker.pose import Bytes, Floats, Pose
+from pipeline.face_tracker.sampling import crop, patches, to_grey
 from pipeline.face_tracker.scanning import Window
 from pipeline.face_tracker.settings import MemorySettings
 from pipeline.face_tracker.target_model import TargetModel, standardise
 
 _SIDE = 32
+_BOX = 36
+_MOVES = np.array([[1.8, 0, 0, 0, 0], [0, 1.8, 0, 0, 0], [0, 0, 2.8, 2.8, 0], [0, 0, 0, 0, 0.12]], np.float32)
 _LENGTH = 2 * CODES + SIGNED * (_SIDE // CELL) ** 2
 
 
@@ -31,6 +34,8 @@ class Look:
     known: float  # Every trusted look.
     recent: float  # Those, and the looks of the last moments.
     other: float  # Things that are not the face.
+    tones: Floats
+    colour_change: float  # Since the face was last seen.
 
 
 class Memory:
@@ -43,53 +48,96 @@ class Memory:
         self.model = TargetModel(_LENGTH, s.looks, s.founders)
         self._waiting: deque[tuple[float, Look]] = deque(maxlen=s.waiting)
         self._last = np.zeros(_LENGTH, np.float32)
+        self._last_tones = tones(first.rgb, first.local)
         look = self.examine(first)
-        self.model.positives.add(look.vector, look.patch)
+        self.first = look
+        self._trust(look)
         self._teach_forest(look, s.first_positives, s.first_negatives)
 
     def examine(self, seen: Sighting) -> Look:
         smoothed = smooth(seen.grey)
         patch = patches(smoothed, [seen.local], PATCH)
-        edges = gradient_histograms(patches(seen.grey, [seen.local], _SIDE), seen.noise)[0, :SIGNED]
-        weight = self._settings.pattern_weight
-        vector = np.concatenate(
-            [
-                standardise(as_vectors(encode(patch)))[0] * weight**0.5,
-                standardise(edges.reshape(SIGNED, -1), together=True).ravel() * (1 - weight) ** 0.5,
-            ]
-        )
+        vector = self._vector(patch, patches(seen.grey, [seen.local], _SIDE), seen.noise)
         likeness = self.model.positives.correlations(vector[None])[0]
         founding, known = float(likeness[: self._settings.founders].max()), float(likeness.max())
         other = float(self.model.negatives.nearest(vector[None])[0])
         recent = max(known, float(vector @ self._last))
-        return Look(seen, smoothed, patch[0], vector, founding, known, recent, other)
+        colours = tones(seen.rgb, seen.local)
+        change = float(np.abs(colours - self._last_tones).mean())
+        return Look(seen, smoothed, patch[0], vector, founding, known, recent, other, colours, change)
+
+    def _vector(self, patch: Floats, sharp: Floats, noise: float) -> Floats:
+        """2bitBP patterns, then gradients, so that a dot product is a weighted mean of their two NCCs."""
+        weight = self._settings.pattern_weight
+        edges = gradient_histograms(sharp, noise)[0, :SIGNED].reshape(SIGNED, -1)
+        patterns = standardise(as_vectors(encode(patch)))[0]
+        return np.concatenate([patterns * weight**0.5, standardise(edges, together=True).ravel() * (1 - weight) ** 0.5])
+
+    def _trust(self, look: Look) -> None:
+        """Faces are nearly symmetric, so a look also tells how the head looks when turned the other way."""
+        positives, seen = self.model.positives, look.seen
+        if positives.nearest(look.vector[None])[0] < self._settings.novel:
+            positives.add(look.vector, look.patch)
+            patch = look.patch[None, :, ::-1].copy()
+            sharp = patches(seen.grey, [seen.local.scaled(-1, 1)], _SIDE)
+            mirrored = self._vector(patch, sharp, seen.noise)
+            if positives.nearest(mirrored[None])[0] < self._settings.mirror_novel:
+                positives.add(mirrored, patch[0])
 
     def remember(self, look: Look, time_s: float, *, sure: bool) -> None:
         """The P constraint: what the follower holds is the face."""
         s = self._settings
         self._last = look.vector
+        self._last_tones += s.tones_rate * (look.tones - self._last_tones)
         if sure and (not self._waiting or time_s - self._waiting[-1][0] >= s.every_s):
             self._waiting.append((time_s, look))
         young = self.model.positives.count < s.first_looks
         if self._waiting and time_s - self._waiting[0][0] >= s.wait_s / (3 if young else 1):
-            _, trusted = self._waiting.popleft()
-            if self.model.positives.nearest(trusted.vector[None])[0] < s.novel:
-                self.model.positives.add(trusted.vector, trusted.patch)
-            self._teach_forest(trusted, s.positives, s.negatives)
+            self.trust_waiting()
 
     def reject(self, look: Look) -> None:
         """The N constraint: the face is in one place, so this, seen elsewhere, is something else."""
         if look.other < self._settings.novel:
             self.model.negatives.add(look.vector, look.patch)
 
-    def likeliest(self, windows: list[Window]) -> list[Window]:
-        """The forest's windows, in the order in which the patterns of the target model favour them."""
+    def likeliest(self, windows: list[Window], *, founders: bool = False) -> list[Window]:
+        """The forest's windows, in the order in which the target model favours them."""
         if len(windows) < 2:
             return windows
-        vectors = standardise(as_vectors(encode(np.stack([window.patch for window in windows]))))
-        merit = self.model.positives.nearest(vectors) / self._settings.pattern_weight**0.5
+        merit = self._resemblance(np.stack([window.patch for window in windows]), founders)
         merit += self._settings.vote_weight * np.array([window.score for window in windows])
         return [windows[index] for index in np.argsort(-merit)]
+
+    def align(self, rgb: Bytes, pose: Pose, *, founders: bool = False) -> tuple[float, Pose]:
+        """Climb to the nearby pose that most resembles a known look. Returns that resemblance too."""
+        view = pose.scaled(2)._replace(angle=0)
+        grey = smooth(to_grey(crop(rgb, view, (2 * _BOX, 2 * _BOX))))
+        best, local = 0.0, np.array([_BOX, _BOX, _BOX, _BOX, pose.angle], np.float32)
+        stride = np.zeros(5, np.float32)
+        for size in self._settings.align_steps:
+            tries = local + np.vstack([size * _MOVES, -size * _MOVES, 0 * stride, stride])
+            scores = self._resemblance(patches(grey, tries, PATCH), founders)
+            up, down = scores[:-2].reshape(2, -1)
+            gains = np.maximum(np.maximum(up, down) - scores[-2], 0) * np.sign(up - down)
+            # The next round also tries every helpful move at once.
+            chosen = tries[scores.argmax()]
+            stride = local + size * (gains / (np.abs(gains).max() + 1e-6)) @ _MOVES - chosen
+            best, local = float(scores.max()), chosen
+        x, y, width, height, angle = local.tolist()
+        across, down = pose.width / _BOX, pose.height / _BOX
+        return best, Pose(pose.x + (x - _BOX) * across, pose.y + (y - _BOX) * down, width * across, height * down, angle)
+
+    def _resemblance(self, grey_patches: Floats, founders: bool) -> Floats:
+        """The NCC with the nearest positive, on the 2bitBP patterns alone."""
+        likeness = self.model.positives.correlations(standardise(as_vectors(encode(grey_patches))))
+        return likeness[:, : self._settings.founders if founders else None].max(axis=1) / self._settings.pattern_weight**0.5
+
+    def trust_waiting(self) -> None:
+        """Trust the oldest waiting look now."""
+        if self._waiting:
+            _, look = self._waiting.popleft()
+            self._trust(look)
+            self._teach_forest(look, self._settings.positives, self._settings.negatives)
 
     def forget_recent(self) -> None:
         self._waiting.clear()
@@ -104,6 +152,7 @@ class Memory:
         around[:, 1] += away * np.sin(turn)
         poses = np.vstack([face.jittered(self._rng, positives, s.jitter), around])
         poses[:, 4] -= look.seen.pose.angle  # Scans are upright.
+        poses[:positives:3, 2] *= -1  # Mirrored.
         codes = encode(patches(look.smoothed, poses, PATCH))
         scores = self.forest.score(codes) if all(self.forest.stored) else np.full(len(codes), 0.5)
         self.forest.add(codes[:positives][scores[:positives] < s.forest_sure], positive=True)

@@ -5,9 +5,11 @@ import numpy as np
 
 from pipeline.face_tracker.kernel import kernel
 from pipeline.face_tracker.pose import Bytes, Floats, Pose
+from pipeline.face_tracker.sampling import crop
 
 _BINS = 32**3
 _MAP_SIDE = 96
+_OPPONENTS = np.array([[1, 1, 1], [8, -8, 0], [0, -8, 8]], np.float32) / 4
 CHANNELS = 4
 
 
@@ -30,8 +32,17 @@ class Palette:
         rows, columns = rgb.shape[:2]
         scale = _MAP_SIDE / max(rows, columns)
         size_wh = (max(round(columns * scale), 1), max(round(rows * scale), 1))
-        red, green, blue = cv2.split(cv2.resize(rgb, size_wh, interpolation=cv2.INTER_NEAREST) >> 3)
-        return (255 * self._odds.reshape(32, 32, 32)[red, green, blue]).astype(np.uint8)
+        return (255 * self.chances(cv2.resize(rgb, size_wh, interpolation=cv2.INTER_NEAREST))).astype(np.uint8)
+
+    def chances(self, rgb: Bytes) -> Floats:
+        """For each pixel, the chance that its colour belongs to the face."""
+        return self._odds.reshape(32, 32, 32)[cv2.split(rgb >> 3)]
+
+
+def tones(rgb: Bytes, face: Pose) -> Floats:
+    """The sorted brightness and hues inside a box. They stay much the same when a head turns or blurs."""
+    pixels = crop(rgb, face.scaled(0.83), (10, 10), antialias=False).reshape(-1, 3) + np.float32(4)
+    return np.sort(_OPPONENTS @ np.log(pixels).T)
 
 
 @kernel("i8(u1, u1, u1)")

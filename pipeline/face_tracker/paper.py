@@ -109,7 +109,7 @@ class PaperTracker:
 def _patch(rgb: Bytes, pose: Pose) -> Floats:
     margin = 2  # Room for the blur, which in a scan sees the pixels around the window.
     side = PATCH + 2 * margin
-    return shrink(rgb, pose.scaled(side / PATCH), (side, side))[1][margin:-margin, margin:-margin].copy()
+    return shrink(rgb, pose.scaled(side / PATCH), (side, side))[margin:-margin, margin:-margin].copy()
 
 
 def _elsewhere(rng: np.random.Generator, face: Pose, frame_shape: tuple[int, ...]) -> Pose:

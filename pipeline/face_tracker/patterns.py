@@ -17,11 +17,10 @@ def smooth(grey: Floats) -> Floats:
     return cv2.GaussianBlur(grey, (5, 5), 1.3)
 
 
-def shrink(rgb: Bytes, region: Pose, size_wh: tuple[int, int]) -> tuple[Bytes, Floats]:
-    """A region's colours at `size_wh`, and its smoothed grey levels there."""
+def shrink(rgb: Bytes, region: Pose, size_wh: tuple[int, int]) -> Floats:
+    """A region's smoothed grey levels at `size_wh`."""
     double = crop(rgb, region, (2 * size_wh[0], 2 * size_wh[1]), antialias=False)
-    grey = cv2.resize(smooth(to_grey(double)), size_wh, interpolation=cv2.INTER_AREA)
-    return cv2.resize(double, size_wh, interpolation=cv2.INTER_AREA), grey
+    return cv2.resize(smooth(to_grey(double)), size_wh, interpolation=cv2.INTER_AREA)
 
 
 def encode(grey: Floats) -> Bytes:

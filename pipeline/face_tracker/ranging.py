@@ -38,6 +38,12 @@ class Ranger:
             return False
         return distance < self._last_m - self._jump_m - self._speed_m_s * elapsed_s
 
+    def continues(self, distance: float | None, elapsed_s: float) -> bool:
+        """Whether the box holds something at the very distance at which the face just was."""
+        if distance is None or self._last_m is None:
+            return False
+        return abs(distance - self._last_m) <= self._jump_m / 4 + self._speed_m_s / 2 * elapsed_s
+
     def misfit(self, pose: Pose, distance: float | None) -> float:
         """By what factor the box must grow to be the size of the face at that distance."""
         if distance is None or self._size_at_1m is None:

@@ -1,11 +1,9 @@
 """Slides the forest over a region of the frame."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from pipeline.face_tracker.forest import Forest
 from pipeline.face_tracker.patterns import PATCH, encode, shrink
@@ -27,21 +25,22 @@ def scan(
     stride: int,
     floor: float,
     keep: int,
-    gate: Callable[[Bytes], NDArray[np.bool_]] | None = None,
+    mask: Bytes | None = None,
 ) -> list[Window]:
     """The best separate windows of `box`'s size whose centres lie in `centres`, best first.
 
-    `stride` is in twentieths of the box. `gate` takes the region's colours and says which pixels may be centres.
+    `stride` is in twentieths of the box. `mask` spans `centres` at any resolution, and is 0 where not to look.
+
     """
     step_x, step_y = box.width / PATCH, box.height / PATCH
     area = Pose.from_xyxy(centres)
     columns, rows = int(area.width / step_x / stride) + 1, int(area.height / step_y / stride) + 1
     size_wh = ((columns - 1) * stride + PATCH, (rows - 1) * stride + PATCH)
     region = Pose(area.x, area.y, size_wh[0] * step_x, size_wh[1] * step_y)
-    colours, grey = shrink(rgb, region, size_wh)
+    grey = shrink(rgb, region, size_wh)
     wanted = np.ones((rows, columns), np.bool_)
-    if gate is not None:
-        wanted &= gate(colours)[PATCH // 2 :: stride, PATCH // 2 :: stride][:rows, :columns]
+    if mask is not None:
+        wanted = cv2.resize(mask, (columns, rows), interpolation=cv2.INTER_NEAREST) > 0
     scores = forest.scan(encode(grey[None])[0], wanted, stride, floor)
     # Among equal votes, prefer the middle of a cluster.
     ranks = scores + 0.3 * cv2.blur(scores, (3, 3))

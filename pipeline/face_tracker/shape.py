@@ -1,57 +1,49 @@
-"""One-dimensional correlation filters that follow the face's size, proportions and tilt."""
+"""Follows the face's size, proportions and tilt, by trying a step either way in each."""
 
 import numpy as np
 
-from pipeline.face_tracker.gradients import CELL, gradient_histograms
+from pipeline.face_tracker.gradients import gradient_histograms
 from pipeline.face_tracker.pose import Floats, Pose
 from pipeline.face_tracker.sampling import patches
+from pipeline.face_tracker.settings import FollowerSettings
 from pipeline.face_tracker.target_model import standardise
 
-_SIDE = 32
-_VIGNETTE = np.outer(*[np.hanning(_SIDE // CELL + 4)[2:-2]] * 2).astype(np.float32)
 
+class Shape:
+    def __init__(self, grey: Floats, face: Pose, noise: float, settings: FollowerSettings) -> None:
+        self._settings = s = settings
+        self._steps = np.array(s.shape_steps)
+        tries = np.vstack([[0, 0, 0], -self._steps, self._steps])
+        self._stretch, self._turn = s.shape_context * np.exp(tries[:, :2]), tries[:, 2]
+        self._first = self._template = self.describe(grey, face, noise)[0]
 
-class ShapeFilter:
-    """Compares a ladder of warps of the box with the ladders of earlier frames."""
-
-    def __init__(self, step: tuple[float, float, float], rungs: int, context: float, inertia: float) -> None:
-        """`step` is one rung's change in log width, log height and angle."""
-        self._step = step
-        self._inertia = inertia
-        self._rungs = np.arange(rungs) - rungs // 2
-        self._stretch = context * np.exp(np.outer(self._rungs, step[:2]))
-        self._frequencies = 2j * np.pi / rungs * np.arange(1, rungs // 2 + 1)
-        taper = np.hanning(rungs + 2)[1:-1]
-        forward = np.exp(-np.outer(self._frequencies, self._rungs)) * taper
-        forward -= np.outer(forward.sum(axis=1), taper / taper.sum())  # What all rungs share says nothing.
-        self._forward = np.vstack([forward.real, forward.imag]).astype(np.float32)
-        self._shifts = np.linspace(-2, 2, 81)
-        self._backward = np.exp(np.outer(self._shifts, self._frequencies))
-        self._peak = np.exp(0.5 * (self._frequencies**2).real)
-        self._template: np.ndarray | float = 0.0
-        self._energy: np.ndarray | float = 0.0
-
-    def look(self, grey: Floats, pose: Pose, noise: float) -> np.ndarray:
-        poses = np.empty((len(self._rungs), 5), np.float32)
-        poses[:] = pose
+    def describe(self, grey: Floats, face: Pose, noise: float) -> Floats:
+        """A row of features for the box as it is, then for each step down, then for each step up."""
+        poses = np.tile(np.float32(face), (len(self._turn), 1))
         poses[:, 2:4] *= self._stretch
-        poses[:, 4] += self._rungs * self._step[2]
-        features = gradient_histograms(patches(grey, poses, _SIDE), noise)
-        features = (features - features.mean()) * _VIGNETTE
-        parts = self._forward @ standardise(features.reshape(len(poses), -1))
-        return parts[: len(parts) // 2] + 1j * parts[len(parts) // 2 :]
+        poses[:, 4] += self._turn
+        features = gradient_histograms(patches(grey, poses, self._settings.side), noise)
+        features = features.reshape(*features.shape[:2], -1)
+        features -= features.sum(axis=2, keepdims=True) / features.shape[2]
+        return standardise(features.reshape(len(poses), -1))
 
-    def shift(self, ladder: np.ndarray) -> float:
-        """By how many rungs the face has changed."""
-        match = np.vecdot(self._template, ladder) * self._peak / (self._energy + 1e-4)
-        response = (self._backward @ match).real / self._peak.sum()
-        return float(self._shifts[(response - self._inertia * self._shifts**2).argmax()])
+    def shifts(self, tries: Floats) -> Floats:
+        """How many of each step fit the template best, from -1 to 1."""
+        scores = tries @ self._template
+        down, up = scores[1:].reshape(2, -1)
+        bend = np.maximum(2 * scores[0] - down - up, 0) + self._settings.shape_inertia
+        return np.clip((up - down) / (2 * bend), -1, 1)
 
-    def learn(self, ladder: np.ndarray, shift: float, rate: float) -> None:
-        centred = ladder * (rate * np.exp(self._frequencies * shift)).astype(np.complex64)[:, None]
-        self._template = (1 - rate) * self._template + centred
-        self._energy = (1 - rate) * self._energy + rate * np.vecdot(ladder, ladder).real
+    def fit(self, tries: Floats) -> float:
+        return float(tries[0] @ self._template) / (float(np.linalg.norm(self._template)) + 1e-6)
 
-    def apply(self, pose: Pose, shift: float) -> Pose:
-        across, down, turn = (shift * step for step in self._step)
+    def apply(self, pose: Pose, shifts: Floats) -> Pose:
+        across, down, turn = (shifts @ self._steps).tolist()
         return pose.scaled(float(np.exp(across)), float(np.exp(down)))._replace(angle=pose.angle + turn)
+
+    def learn(self, tries: Floats, shifts: Floats, rate: float) -> None:
+        weights = np.concatenate([[0], np.maximum(-shifts, 0), np.maximum(shifts, 0)], dtype=np.float32)
+        weights[0] = max(1 - weights.sum(), 0)
+        aligned = weights / weights.sum() @ tries
+        wanted = aligned + self._settings.shape_anchor * (self._first - aligned)
+        self._template = self._template + rate * (wanted - self._template)

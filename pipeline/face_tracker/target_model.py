@@ -11,7 +11,7 @@ _RECENT = 12
 
 def standardise(vectors: Floats, *, together: bool = False) -> Floats:
     """Rows of zero mean and unit length, whose dot products are their NCC. `together` share one length."""
-    centred = vectors - vectors.mean(axis=1, keepdims=True)
+    centred = vectors - vectors.sum(axis=1, keepdims=True) / vectors.shape[1]
     energy = np.vecdot(centred, centred)[:, None]
     return centred / (np.sqrt(energy.sum() if together else energy) + 1e-3)
 

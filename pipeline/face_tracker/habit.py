@@ -1,0 +1,48 @@
+"""How the measures of a sighting usually come out on this face, and so how surprising a new one is."""
+
+import math
+
+from pipeline.face_tracker.memory import Look
+from pipeline.face_tracker.settings import HabitSettings
+
+
+class Habit:
+    """Judging by ratios lets one threshold suit both a still webcam and shaky, blurred footage."""
+
+    def __init__(self, first: Look, settings: HabitSettings) -> None:
+        self._settings = s = settings
+        self._peak = s.first_peak * first.seen.peak
+        self.skin = first.seen.skin
+        self._novelty = s.first_novelty
+        self._colour_change = s.first_colour_change
+        self._count = 0
+        self._strain = 0.0
+
+    def peak_share(self, look: Look) -> float:
+        floor = self._settings.peak_floor
+        return (max(look.seen.peak, 0) + floor) / (max(self._peak, 0) + floor)
+
+    def skin_share(self, look: Look) -> float:
+        return (look.seen.skin + 0.1) / (self.skin + 0.1)
+
+    def surprise(self, look: Look) -> float:
+        """About 0 as a rule. A turning head upsets one measure; a stranger or a cover upsets all three."""
+        s = self._settings
+        novelty = (1 - look.recent + s.novelty_floor) / (min(self._novelty, s.most_novelty) + s.novelty_floor)
+        colour = (look.colour_change + s.colour_floor) / (min(self._colour_change, s.most_colour) + s.colour_floor)
+        weakness = 1 / min(self.peak_share(look), 1)
+        return -s.skin_weight * math.log(min(self.skin_share(look), 1)) + s.peak_weight * math.log(weakness) + s.novelty_weight * math.log(novelty) + s.colour_weight * math.log(colour)
+
+    def strain(self, look: Look) -> float:
+        """Surprise summed over the last few frames, which catches a cover that slides in."""
+        return self._strain + self.surprise(look)
+
+    def learn(self, look: Look, frames: float) -> None:
+        s = self._settings
+        self._strain = max(self.strain(look), 0) * s.strain_keep**frames
+        self._count += 1
+        rate = max(self._settings.rate * frames, 1 / (self._count + 2))
+        self._peak += rate * (look.seen.peak - self._peak)
+        self.skin += rate * (look.seen.skin - self.skin)
+        self._novelty += rate * (1 - look.recent - self._novelty)
+        self._colour_change += rate * (look.colour_change - self._colour_change)
