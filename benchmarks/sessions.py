@@ -103,7 +103,10 @@ def crashes(scratch: Path, kills: int) -> None:
             except Exception as error:  # whatever it is, it counts against the figure
                 print(f"kill {number}: {error!r}", file=sys.stderr)
                 continue
-            whole += not source.info.warnings and last.depth_mm is not None
+            faults = [*source.info.warnings, *["the last frame has no depth"] * (last.depth_mm is None)]
+            for fault in faults:
+                print(f"kill {number}: {fault}", file=sys.stderr)
+            whole += not faults
             shortfalls_s.append(printed_s - last.time_s)
     print_table(
         ["Kills", "Open, replay and export", "Median shortfall, s", "Worst shortfall, s"],

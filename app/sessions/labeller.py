@@ -104,7 +104,8 @@ class Labeller(QToolBar):
         return f"labels/{self.key.currentText()}"
 
     def _current_name(self) -> str:
-        return str(self._main.settings.value(self._setting(), "")) or f"label {self.key.currentText()}"
+        name = str(self._main.settings.value(self._setting(), "")).strip()
+        return Label(name or f"label {self.key.currentText()}", 0, 0).label
 
     def _open_span(self) -> Label | None:
         name = self._current_name()

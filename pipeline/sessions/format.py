@@ -119,9 +119,13 @@ def read_json(path: Path, kind: type[T]) -> T:
         raise SessionError(f"{path.name} is damaged: {error}.") from error
 
 
+def json_bytes(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
+
+
 def write_json(path: Path, value: object) -> None:
     with drafted(path) as draft, draft.open("wb") as file:
-        file.write(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+        file.write(json_bytes(value))
         file.flush()
         os.fsync(file.fileno())
 

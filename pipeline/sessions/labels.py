@@ -1,10 +1,12 @@
 """The user's own labels on a session: moments and spans, saved at every change."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from pipeline.sessions.format import FORMAT_VERSION, LABELS, Seconds, SessionError, read_json, write_json
 
@@ -23,7 +25,9 @@ class Label(Struct, frozen=True):
     end: Seconds | None
 
     def __post_init__(self) -> None:
-        if not self.label.strip():
+        # One line in one spelling, so that names which look the same are the same.
+        force_setattr(self, "label", unicodedata.normalize("NFC", " ".join(self.label.split())))
+        if not self.label:
             raise ValueError("a label needs some text")
         if self.end is not None and self.end < self.start:
             raise ValueError("a label cannot end before it starts")

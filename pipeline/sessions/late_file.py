@@ -36,7 +36,6 @@ class LateFile:
         return self._file.tell()
 
     def sync(self) -> None:
-        """Makes the bytes outlast a power cut. It may be slow, so another thread may call it."""
         with suppress(OSError, ValueError):  # it is not on disk yet, or was closed meanwhile
             os.fsync(self._file.fileno())
 

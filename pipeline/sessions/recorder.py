@@ -98,7 +98,9 @@ class Recorder:
         width, height = engine.info.size_wh
         backlog = max(2, min(int(_BACKLOG_S * engine.info.fps), _BACKLOG_PIXELS // (width * height)))
         engine.on_result.add(self._take_result)
-        self._reader = engine.ring.reader(backlog if engine.live else OFFLINE_BACKLOG, from_latest=True)
+        self._reader = engine.ring.reader(
+            backlog if engine.live else OFFLINE_BACKLOG, from_latest=True, urgent=True
+        )
         engine.meters["recorder"] = self.meter
         self._thread.start()
         threading.Thread(target=self._sync, name="recorder-sync", daemon=True).start()

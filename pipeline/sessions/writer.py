@@ -1,7 +1,8 @@
 """Writes the files of a session as things happen."""
 
 import tempfile
-from contextlib import ExitStack, closing
+import threading
+from contextlib import ExitStack, closing, suppress
 from datetime import datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
@@ -25,6 +26,7 @@ from pipeline.sessions.format import (
     ModelFacts,
     SessionError,
     SourceFacts,
+    json_bytes,
     write_json,
 )
 from pipeline.sessions.late_file import LateFile
@@ -79,6 +81,8 @@ class SessionWriter:
         self._events = self._open.enter_context(closing(self._create(EVENTS)))
         self._color = self._open.enter_context(closing(VideoWriter(COLOR, info.fps, self._create)))
         self._depth = self._open.enter_context(closing(VideoWriter(DEPTH, info.fps, self._create)))
+        self._saving = threading.Lock()
+        self._saved: Header | None = None
         self._header = Header(
             kinesight=version("kinesight"),
             source=SourceFacts(**{name: getattr(info, name) for name in SourceFacts.__struct_fields__}),
@@ -92,7 +96,9 @@ class SessionWriter:
     def write_frame(self, frame: Frame, dropped: int = 0) -> None:
         if not self.frames:
             filmed_at = self._info.started_at and self._info.started_at + timedelta(seconds=frame.time_s)
-            self._amend(recorded_at=datetime.now().astimezone(), started_at=filmed_at)
+            self._header = replace(
+                self._header, recorded_at=datetime.now().astimezone(), started_at=filmed_at
+            )
         time_ms = self.clock.advance(frame)
         color_at = self._color.write(frame.color_rgb, time_ms)
         depth_at = self._depth.write(frame.depth_mm, time_ms)
@@ -109,18 +115,23 @@ class SessionWriter:
     def note_models(self, models: dict[str, ModelFacts]) -> None:
         """Keeps the header up with the models that have run."""
         if self._header.models != models:
-            self._amend(models=models)
+            self._header = replace(self._header, models=models)
 
     def sync(self) -> None:
-        """Any thread may call it."""
+        """Makes what is written outlast a power cut. It may be slow, so another thread may call it."""
         for file in self._files:
             file.sync()
+        with suppress(OSError):  # the next frame meets the same fault, and reports it
+            self._save_header()
 
     def close(self, dropped: int = 0, failure: str | None = None) -> None:
         self._open.close()
         if self.frames == 1:
             self._land()
-        self._amend(ended=Ending(self.frames, dropped, round(self.duration_s, 3), failure))
+        self._header = replace(
+            self._header, ended=Ending(self.frames, dropped, round(self.duration_s, 3), failure)
+        )
+        self._save_header()
 
     def _create(self, name: str) -> LateFile:
         file = LateFile(self.folder / name)
@@ -131,13 +142,17 @@ class SessionWriter:
         return file
 
     def _land(self) -> None:
+        """All at once: nothing here waits for the disk."""
+        header = LateFile(self.folder / HEADER)
+        header.write(json_bytes(self._header))
+        header.close()
         self.folder.mkdir(parents=True, exist_ok=True)
-        for file in self._files:  # of two recorders that were given one folder, the second fails at the first
+        for file in (header, *self._files):  # of two recorders with one folder, the second fails here
             file.land()
-        write_json(self.folder / HEADER, self._header)
         self.on_disk = True
 
-    def _amend(self, **fields: object) -> None:
-        self._header = replace(self._header, **fields)
-        if self.on_disk:
-            write_json(self.folder / HEADER, self._header)
+    def _save_header(self) -> None:
+        with self._saving:
+            if self.on_disk and (header := self._header) != self._saved:
+                write_json(self.folder / HEADER, header)
+                self._saved = header

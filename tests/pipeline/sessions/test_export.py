@@ -57,7 +57,7 @@ def test_a_part_starts_at_zero(folder):
 
 def test_csv_has_a_row_for_each_thing_and_keeps_labels_as_text(folder):
     book = LabelBook(folder)
-    book.change(None, Label('@a, "b"\nc', 0.1, 0.2))
+    book.change(None, Label('@a, "b" c', 0.1, 0.2))
     book.change(None, Label("挥手", 0.5, 0.5))
     with export(folder, "csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
@@ -66,7 +66,7 @@ def test_csv_has_a_row_for_each_thing_and_keeps_labels_as_text(folder):
         return [tuple(row[column] for column in columns) for row in rows if row["type"] == kind]
 
     assert cells("sign", "label", "start", "end") == [("'=1+1", "0.2", "0.5")]
-    assert cells("label", "label", "frame", "end") == [('\'@a, "b"\nc', "3", "0.2"), ("挥手", "15", "0.5")]
+    assert cells("label", "label", "frame", "end") == [('\'@a, "b" c', "3", "0.2"), ("挥手", "15", "0.5")]
     assert cells("face", "state", "x1", "y2")[9:11] == [("tracked", "9", "80"), ("lost", "", "")]
     assert cells("vehicles", "frame", "id", "label", "confidence")[2:4] == [
         ("3", "7", "bus", "0.75"),

@@ -25,6 +25,12 @@ def test_each_edit_undo_and_redo_is_on_disk_at_once(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["labels.json"]
 
 
+def test_names_that_look_the_same_are_the_same(tmp_path):
+    content = '{"version": 1, "labels": [{"label": " cafe\\u0301\\n noir", "start": 1, "end": 2}]}'
+    (tmp_path / "labels.json").write_text(content, encoding="utf-8-sig")
+    assert [label.label for label in read_labels(tmp_path)] == ["caf\u00e9 noir"]
+
+
 def test_two_windows_keep_each_others_labels(tmp_path):
     one, other = LabelBook(tmp_path), LabelBook(tmp_path)
     one.change(None, WAVE)
