@@ -30,7 +30,9 @@ class _Fourier:
             np.float32
         )
         self.constant = highest * len(half)
-        self.frequencies = math.ceil((2 * highest + 1) * len(half) / 32) * 32  # Whole vectors, with no remainder.
+        self.frequencies = (
+            math.ceil((2 * highest + 1) * len(half) / 32) * 32
+        )  # Whole vectors, with no remainder.
 
     def forward(self, maps: Floats) -> Floats:
         """(channels, rows, columns) to (channels, real and imaginary, frequencies)."""
@@ -170,7 +172,12 @@ def _multiply(covariance: Floats, spectra: Floats, out: Floats) -> None:
         pair += 1
         for d in range(c + 1, len(spectra)):
             real, imaginary = covariance[pair, 0], covariance[pair, 1]
-            other_real, other_imaginary, far_real, far_imaginary = spectra[d, 0], spectra[d, 1], out[d, 0], out[d, 1]
+            other_real, other_imaginary, far_real, far_imaginary = (
+                spectra[d, 0],
+                spectra[d, 1],
+                out[d, 0],
+                out[d, 1],
+            )
             pair += 1
             for f in range(len(real)):
                 a, b = other_real[f], other_imaginary[f]

@@ -15,6 +15,10 @@ from pipeline.face_tracker.sampling import crop, to_grey
 from pipeline.face_tracker.settings import FollowerSettings
 from pipeline.face_tracker.shape import Shape
 
+_CHANNELS = gradients.CHANNELS + palette.CHANNELS
+_SKIN_CELLS = (7, 7)  # The middle of the box, over which the share of face colour is taken.
+_EAGER_LESSONS = 5
+
 
 @dataclass(frozen=True, slots=True)
 class Sighting:
@@ -36,9 +40,8 @@ class Follower:
         self._side = s.window_cells * CELL
         self._box = s.face_cells * CELL
         taps = (np.arange(s.filter_cells) - (s.filter_cells - 1) / 2) / (s.face_cells / 2)
-        penalty = s.ridge + s.edge_ridge * np.add.outer(taps**2, taps**2) ** s.edge_power
-        channels = s.ch + palette.CHANNELS
-        self._filter = CorrelationFilter(channels, s.window_cells, penalty.astype(np.float32), s.peak_cells)
+        penalty = s.ridge + s.edge_ridge * np.add.outer(taps**2, taps**2) ** 2
+        self._filter = CorrelationFilter(_CHANNELS, s.window_cells, penalty.astype(np.float32), s.peak_cells)
         self.palette = Palette()
         self._lessons = 0
         self._owed = 0.0
@@ -56,9 +59,10 @@ class Follower:
         window = self._cut(rgb, around)
         grey, noise, skin, spectra = self._describe(window)
         response = self._filter.respond(spectra)
-        skin = cv2.resize(cv2.blur(skin, (7, 7)), response.shape)
-        nearness = np.exp(-0.5 * (self._filter.positions / (s.face_cells * reach)) ** 2, dtype=np.float32)
-        score = (response + s.skin_weight * skin) * nearness * nearness[:, None]
+        skin = cv2.resize(cv2.blur(skin, _SKIN_CELLS), response.shape)
+        away = np.minimum(np.abs(self._filter.positions) / (s.face_cells * reach), 6)
+        nearness = np.exp(-0.5 * away**2, dtype=np.float32)
+        score = np.maximum(response + s.skin_weight * skin, 1e-3) * nearness * nearness[:, None]
         row, column = divmod(int(score[1:-1, 1:-1].argmax()), len(score) - 2)
         row, column = row + 1, column + 1
         x = (self._filter.positions[column] + _vertex(score[row, column - 1 : column + 2]) / 2) * CELL
@@ -70,28 +74,26 @@ class Follower:
         peak = float(response[row, column])
         return Sighting(pose, local, peak, float(skin[row, column]), window, grey, noise, spectra)
 
-    def fit(self, seen: Sighting) -> Pose:
-        """The sighting's pose with its size and tilt improved. Nothing is learned."""
-        return self._shape.apply(seen.pose, self._shape.shifts(self._shape.describe(seen.grey, seen.local, seen.noise)))
+    def follow(self, seen: Sighting, likeness: float, frames: float, hurry: float) -> Pose:
+        """Fit the box's shape to a sighting, and learn from it as much as from `frames` nominal frames.
 
-    def follow(self, seen: Sighting, frames: float, hurry: float, familiarity: float) -> Pose:
-        """Fit the box's shape to a sighting, and learn from it as much as from `frames` frames at 30 fps."""
+        An unfamiliar look, such as the back of a head, says little about size, so `likeness` scales the change.
+        """
         s = self._settings
         self._lessons += 1
+        trust = float(np.interp(likeness, s.familiar, (0.1, 1)))
         tries = self._shape.describe(seen.grey, seen.local, seen.noise)
         shifts = self._shape.shifts(tries)
-        if s.p4:
-            familiarity = min(max((self._shape.fit(tries) - s.p4) / 0.3, 0.1), 1)
-        self._shape.learn(tries, shifts, min(s.shape_rate * frames * familiarity**s.p1, 1))
-        pose = self._shape.apply(seen.pose, shifts * min(s.shape_gain * frames * familiarity**s.p2, 1))
+        self._shape.learn(tries, shifts, min(s.shape_rate * frames * trust, 1))
+        pose = self._shape.apply(seen.pose, shifts * min(s.shape_gain * frames * trust**1.5, 1))
         self._owed += frames
-        if self._owed >= s.lesson_frames or self._lessons < 5:
+        if self._owed >= s.lesson_frames or self._lessons < _EAGER_LESSONS:
             self.palette.learn(seen.rgb, seen.local, min(s.palette_rate * self._owed, 1))
             xy = ((seen.local.x - self._side / 2) / CELL, (seen.local.y - self._side / 2) / CELL)
             rate = max(s.filter_rate, 1 / (self._lessons + s.first_weight)) * self._owed * hurry
-            self._filter.learn(seen.spectra, xy, min(rate, 1), s.steps)
+            self._filter.learn(seen.spectra, xy, min(rate, 0.5), s.steps)
             self._owed = 0.0
-        return pose._replace(angle=pose.angle * s.upright)
+        return pose._replace(angle=pose.angle * s.upright**frames)
 
     def _cut(self, rgb: Bytes, pose: Pose) -> Bytes:
         return crop(rgb, pose.scaled(self._side / self._box), (self._side, self._side))
@@ -101,15 +103,15 @@ class Follower:
         grey = to_grey(window)
         colours = self.palette.cells(window, CELL)
         red, green, blue, skin = colours
-        light = red + green + blue + 12
+        light = red + green + blue + 3 * palette.BLACK
         level = float(light.mean())
         noise = s.noise * level / 3
-        features = np.empty((s.ch + palette.CHANNELS, *skin.shape), np.float32)
-        features[: s.ch] = gradient_histograms(grey[None], noise)[0, :s.ch]
+        features = np.empty((_CHANNELS, *skin.shape), np.float32)
+        features[:-4] = gradient_histograms(grey[None], noise)[0]
         features[-4] = s.light_gain * light / (light + level)
         features[-3] = s.colour_gain * (red - green) / light
         features[-2] = s.colour_gain * (blue - green) / light
-        features[-1] = s.skin_gain * skin
+        features[-1] = skin
         return grey, noise, skin, self._filter.transform(features)
 
 

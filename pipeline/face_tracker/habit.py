@@ -2,6 +2,7 @@
 
 import math
 
+from pipeline.face_tracker.follower import Sighting
 from pipeline.face_tracker.memory import Look
 from pipeline.face_tracker.settings import HabitSettings
 
@@ -9,12 +10,12 @@ from pipeline.face_tracker.settings import HabitSettings
 class Habit:
     """Judging by ratios lets one threshold suit both a still webcam and shaky, blurred footage."""
 
-    def __init__(self, first: Look, settings: HabitSettings) -> None:
+    def __init__(self, first: Sighting, settings: HabitSettings) -> None:
         self._settings = s = settings
-        self._peak = s.first_peak * first.seen.peak
-        self.skin = first.seen.skin
+        self.skin = first.skin
+        self._peak = s.first_peak * first.peak
         self._novelty = s.first_novelty
-        self._colour_change = s.first_colour_change
+        self._colour_change = s.most_colour_change
         self._count = 0
         self._strain = 0.0
 
@@ -23,26 +24,34 @@ class Habit:
         return (max(look.seen.peak, 0) + floor) / (max(self._peak, 0) + floor)
 
     def skin_share(self, look: Look) -> float:
-        return (look.seen.skin + 0.1) / (self.skin + 0.1)
+        floor = self._settings.skin_floor
+        return (look.seen.skin + floor) / (self.skin + floor)
 
     def surprise(self, look: Look) -> float:
-        """About 0 as a rule. A turning head upsets one measure; a stranger or a cover upsets all three."""
+        """About 0 as a rule. A turning head upsets one or two measures; a stranger or a cover upsets all."""
         s = self._settings
-        novelty = (1 - look.recent + s.novelty_floor) / (min(self._novelty, s.most_novelty) + s.novelty_floor)
-        colour = (look.colour_change + s.colour_floor) / (min(self._colour_change, s.most_colour) + s.colour_floor)
-        weakness = 1 / min(self.peak_share(look), 1)
-        return -s.skin_weight * math.log(min(self.skin_share(look), 1)) + s.peak_weight * math.log(weakness) + s.novelty_weight * math.log(novelty) + s.colour_weight * math.log(colour)
+        usual_novelty = min(self._novelty, s.most_novelty) + s.novelty_floor
+        usual_change = min(self._colour_change, s.most_colour_change) + s.colour_floor
+        return (
+            s.novelty_weight * math.log((1 - look.recent + s.novelty_floor) / usual_novelty)
+            + s.colour_weight * math.log((look.colour_change + s.colour_floor) / usual_change)
+            - s.peak_weight * math.log(min(self.peak_share(look), 1))
+            - s.skin_weight * math.log(min(self.skin_share(look), 1))
+        )
 
     def strain(self, look: Look) -> float:
         """Surprise summed over the last few frames, which catches a cover that slides in."""
         return self._strain + self.surprise(look)
 
+    def relax(self) -> None:
+        self._strain = 0.0
+
     def learn(self, look: Look, frames: float) -> None:
         s = self._settings
         self._strain = max(self.strain(look), 0) * s.strain_keep**frames
         self._count += 1
-        rate = max(self._settings.rate * frames, 1 / (self._count + 2))
-        self._peak += rate * (look.seen.peak - self._peak)
+        rate = max(s.rate * frames, 1 / (self._count + 2))
         self.skin += rate * (look.seen.skin - self.skin)
+        self._peak += rate * (look.seen.peak - self._peak)
         self._novelty += rate * (1 - look.recent - self._novelty)
         self._colour_change += rate * (look.colour_change - self._colour_change)

@@ -2,17 +2,16 @@
 
 import math
 
-import numpy as np
-
 from pipeline.face_tracker.contract import Depth, FaceDetail, Match
 from pipeline.face_tracker.follower import Follower
 from pipeline.face_tracker.habit import Habit
 from pipeline.face_tracker.memory import Look, Memory
-from pipeline.face_tracker.patterns import encode
+from pipeline.face_tracker.motion import Motion
 from pipeline.face_tracker.pose import Bytes, Pose
 from pipeline.face_tracker.ranging import Ranger, distance_m
-from pipeline.face_tracker.search import Search, scan_around
-from pipeline.face_tracker.settings import MIN_FACE_PX, HybridSettings
+from pipeline.face_tracker.scanning import Window
+from pipeline.face_tracker.search import Search
+from pipeline.face_tracker.settings import MIN_FACE_PX, NOMINAL_FPS, HybridSettings
 
 
 class HybridTracker:
@@ -21,172 +20,175 @@ class HybridTracker:
         self._follower = Follower(rgb, pose, s.follower)
         first = self._follower.look(rgb, pose, s.exact_reach)
         self._memory = Memory(first, s.memory)
-        self._ranger = Ranger(s.depth_jump_m, s.depth_speed_m_s, s.depth_size_pull)
-        self._pose = pose
-        self._motion = (0.0, 0.0)
-        self._habit = Habit(self._memory.first, s.habit)
-        self._time_s = 0.0
-        self._seen_at_s = 0.0
-        self._patrolled_at_s = -math.inf
-        self._held = self._patrols = 0
-        self._lead_was = 0.0
-        self._shown = pose.size
-        self._usual_miss = s.most_reach / s.reach_per_miss
-        self._lost = False
-        self._lead: Pose | None = None
+        self._habit = Habit(first, s.habit)
+        self._motion = Motion(pose, s.motion)
+        self._ranger = Ranger(s.depth)
         self._search = Search(self._memory.forest, self._follower.palette, s.search)
         self._patrol = Search(self._memory.forest, self._follower.palette, s.patrol)
+        self._time_s = 0.0
+        self._unseen_s = 0.0
+        self._lost = False
+        self._lead: tuple[float, Pose] | None = (
+            None  # The last frame's most promising place, and its promise.
+        )
+        self._patrols = 0
+        self._patrol_due_s = 0.0
 
     def update(self, rgb: Bytes, elapsed_s: float, depth_mm: Depth | None = None) -> Match | None:
-        frames = min(max(elapsed_s * 30, 0.1), 6)
-        self._time_s += frames / 30
-        look = self._follow(rgb)
-        self.log = look, self._habit.peak_share(look), self._habit.surprise(look)
-        if not self._holds(look, rgb, depth_mm):
-            found = self._find(rgb, depth_mm, look)
-            if found is None:
-                if self._pose.share_inside(rgb.shape) < self._settings.whole:
-                    self._memory.trust_waiting()  # It left by the edge, so nothing was sliding over it.
-                elif self._time_s - self._seen_at_s > self._settings.grace_s:
-                    self._memory.forget_recent()
-                self._lost, self._motion = True, (0.0, 0.0)
-                return None
+        s = self._settings
+        frames = min(elapsed_s * NOMINAL_FPS, s.most_frames)
+        self._time_s += elapsed_s
+        self._unseen_s += elapsed_s
+        held = self._follow(rgb, frames)
+        if self._holds(held, rgb, depth_mm):
+            look = self._check_rivals(held, rgb) if s.forest else held
+        elif found := self._find(held, rgb, depth_mm):
             look = found
-        elif self._settings.forest:
-            look = self._check_rivals(rgb, look)
-        return self._accept(look, rgb, depth_mm, frames)
+        else:
+            self._lose(rgb)
+            return None
+        return self._accept(look, rgb, depth_mm, frames, unbroken=look is held and not self._lost)
 
     def interrupt(self, zoom: float = 1.0) -> None:
-        x, y, width, height, _ = self._pose
-        self._pose = Pose(x * zoom, y * zoom, width * zoom, height * zoom)
-        self._lost, self._seen_at_s, self._motion = True, -math.inf, (0.0, 0.0)
-        self._lead = None
+        x, y, width, height, _ = self._motion.pose
+        self._motion.jump(Pose(x * zoom, y * zoom, width * zoom, height * zoom))
+        self._ranger.interrupt(zoom)
+        self._lost, self._unseen_s, self._lead = True, math.inf, None
         self._search.restart()
         self._patrol.restart()
-        self._ranger.interrupt(zoom)
 
     def detail(self, rgb: Bytes) -> FaceDetail:
         model = self._memory.model
         return FaceDetail(self._follower.palette.map(rgb), model.positives.recent, model.negatives.recent)
 
-    def _follow(self, rgb: Bytes) -> Look:
-        expected = self._pose._replace(x=self._pose.x + self._motion[0], y=self._pose.y + self._motion[1])
-        seen = self._follower.look(rgb, expected, self._reach())
-        if self._lost or expected.boxes_from(seen.pose) <= self._settings.recentre_boxes:
-            return self._memory.examine(seen)
-        leap = self._examine(rgb, seen.pose, self._settings.close_reach)
-        if leap.recent >= self._settings.leap_likeness:
-            return leap
-        return min(leap, self._examine(rgb, expected, self._settings.close_reach), key=lambda look: self._habit.surprise(look) + 0.4 * (look is leap))
+    def _examine(self, rgb: Bytes, place: Pose, reach: float) -> Look:
+        return self._memory.examine(self._follower.look(rgb, place, reach))
 
-    def _reach(self) -> float:
-        """How far from the expected place to look: further for a face that has been moving erratically."""
+    def _follow(self, rgb: Bytes, frames: float) -> Look:
+        """The filter's answer. A long leap is looked at again, and must beat staying put."""
         s = self._settings
-        return s.most_reach if self._lost else min(s.least_reach + s.reach_per_miss * self._usual_miss, s.most_reach)
+        if self._lost:
+            return self._examine(rgb, self._motion.pose, s.motion.most_reach)
+        expected = self._motion.expected(frames)
+        seen = self._follower.look(rgb, expected, self._motion.reach)
+        if expected.boxes_from(seen.pose) <= s.apart_boxes:
+            return self._memory.examine(seen)
+        leap = self._examine(rgb, seen.pose, s.close_reach)
+        if leap.recent >= s.leap_likeness:
+            return leap
+        stay = self._examine(rgb, expected, s.close_reach)
+        return leap if self._habit.surprise(leap) + s.leap_surprise < self._habit.surprise(stay) else stay
 
     def _holds(self, look: Look, rgb: Bytes, depth_mm: Depth | None) -> bool:
         """Whether this continues the face of a moment ago, which takes less proof than to recognise it."""
-        s, pose = self._settings, look.seen.pose
-        unseen_s = self._time_s - self._seen_at_s
+        s, habit, pose = self._settings, self._habit, look.seen.pose
+        if self._lost and self._unseen_s > s.grace_s:
+            return False
         distance = distance_m(depth_mm, rgb.shape, pose)
-        leeway = s.depth_leeway if self._ranger.continues(distance, unseen_s) else 1
+        leeway = s.depth.leeway if self._ranger.continues(distance, self._unseen_s) else 1
         return (
-            (not self._lost or unseen_s <= s.grace_s)
-            and pose.share_inside(rgb.shape) >= s.least_inside
-            and self._habit.peak_share(look) >= s.least_peak
-            and self._habit.surprise(look) <= leeway * (s.resume if self._lost else s.hold)
-            and self._habit.strain(look) <= leeway * s.strain
-            and look.other < max(look.known, s.other_least)
-            and look.recent >= (s.resume_likeness if self._lost else s.least_likeness)
-            and not self._ranger.is_hidden(distance, unseen_s)
+            pose.share_inside(rgb.shape) >= s.least_inside
+            and look.recent >= (s.resume_likeness if self._lost else s.hold_likeness)
+            and look.other < max(look.known, s.other_likeness)
+            and habit.peak_share(look) >= s.least_peak
+            and habit.surprise(look) <= leeway * s.most_surprise
+            and habit.strain(look) <= leeway * s.most_strain
+            and not self._ranger.is_hidden(distance, self._unseen_s)
         )
 
     def _recognises(self, look: Look, rgb: Bytes, depth_mm: Depth | None) -> bool:
+        """The longer the face is away, the more strangers get a try, so the more proof it takes."""
         s, pose = self._settings, look.seen.pose
-        misfit = self._ranger.misfit(pose, distance_m(depth_mm, rgb.shape, pose))
-        proof = look.known + s.recognise_peak * min(self._habit.peak_share(look), 1)
-        proof -= s.recognise_skin * (1 - min(max(self._habit.skin_share(look), 0.6), 1))
+        proof = look.known + s.proof_of_peak * min(self._habit.peak_share(look), 1)
+        # Capped, so that a clear likeness still passes after the light has changed.
+        proof -= min(s.proof_of_skin * max(1 - self._habit.skin_share(look), 0), s.most_skin_doubt)
         return (
             pose.share_inside(rgb.shape) >= s.least_inside
-            and proof >= s.recognise
+            and proof >= s.proof + s.later_proof * min(self._unseen_s / s.later_s, 1)
             and look.known > look.other + s.other_margin
-            and 1 / s.depth_misfit < misfit < s.depth_misfit
+            and self._ranger.fits(pose, distance_m(depth_mm, rgb.shape, pose))
         )
 
-    def _find(self, rgb: Bytes, depth_mm: Depth | None, in_place: Look) -> Look | None:
-        """Try the old place, the last frame's best lead, and the forest's best windows."""
+    def _find(self, in_place: Look, rgb: Bytes, depth_mm: Depth | None) -> Look | None:
+        """Try the old place, the last frame's lead, and the forest's best window."""
         s = self._settings
         if self._recognises(in_place, rgb, depth_mm):
             return in_place
-        places = [self._lead] if self._lead else []
-        if in_place.known >= s.lead or not places:
-            places.append(in_place.seen.pose)
-        if s.forest:
-            windows = self._search.advance(rgb, self._pose, self._habit.skin)
-            places += [window.pose for window in self._memory.likeliest(windows)[: s.candidates]]
-        resemblance, place = max(self._memory.align(rgb, place) for place in places)
+        places = [self._lead[1]] if self._lead else [in_place.seen.pose] if in_place.known >= s.lead else []
+        if s.forest and (windows := self._search.advance(rgb, self._motion.pose, self._habit.skin)):
+            places.append(self._memory.likeliest(windows).pose)
+        promise, place = max(
+            (self._memory.align(rgb, place) for place in places), default=(0, in_place.seen.pose)
+        )
         # A lead that has stopped improving makes way for others.
-        is_promising = resemblance >= s.lead and (self._lead is None or resemblance > self._lead_was + 0.01)
-        self._lead, self._lead_was = self._bounded(place, rgb) if is_promising else None, resemblance
-        if resemblance < s.lead:
+        needed = self._lead[0] + s.lead_gain if self._lead else s.lead
+        self._lead = (promise, place) if promise > needed else None
+        if promise < s.lead:
             return None
         look = self._examine(rgb, place, s.exact_reach)
         return look if self._recognises(look, rgb, depth_mm) else None
 
-    def _examine(self, rgb: Bytes, place: Pose, reach: float) -> Look:
-        return self._memory.examine(self._follower.look(rgb, place, reach))
-
-    def _check_rivals(self, rgb: Bytes, held: Look) -> Look:
-        """Now and then, learn what else the forest takes for the face, unless that is the face after all."""
-        s = self._settings
-        if self._time_s - self._patrolled_at_s < s.patrol_s * min(self._held / 30, 1):
-            return held
-        self._patrolled_at_s = self._time_s
-        self._patrols += 1
-        face, forest = held.seen.pose, self._memory.forest
-        if held.founding < s.switch and self._patrols % 3:
-            sizes = s.drift_sizes[self._patrols % 2]
-            windows = [w for size in sizes for w in scan_around(forest, rgb, face.scaled(size), s.patrol)]
-        else:
-            windows = [w for w in self._patrol.advance(rgb, face, self._habit.skin) if face.boxes_from(w.pose) > 0.6]
+    def _check_rivals(self, held: Look, rgb: Bytes) -> Look:
+        """Now and then, learn what else the forest takes for the face, unless the box has drifted off that."""
+        s, face = self._settings, held.seen.pose
+        windows = self._rivals(held, rgb)
         if not windows:
             return held
-        resemblance, place = self._memory.align(rgb, self._memory.likeliest(windows, founders=True)[0].pose, founders=True)
-        is_elsewhere = face.boxes_from(place) > 0.6 and place.boxes_from(face) > 0.6
-        if resemblance >= (s.lead if is_elsewhere else held.founding + s.switch_margin / 2):
+        likeliest = self._memory.likeliest(windows, founders=True)
+        promise, place = self._memory.align(rgb, likeliest.pose, founders=True)
+        is_elsewhere = min(face.boxes_from(place), place.boxes_from(face)) > s.apart_boxes
+        is_sure = self._habit.surprise(held) <= s.sure_surprise
+        if promise >= (s.lead if is_elsewhere else held.founding + s.switch_margin / 2):
             rival = self._examine(rgb, place, s.exact_reach)
-            if rival.founding >= max(s.switch_elsewhere if is_elsewhere else s.switch, max(held.founding, rival.other) + s.switch_margin):
-                self._memory.forget_recent()
-                self._lost = True
+            needed = s.switch_elsewhere if is_elsewhere else s.switch
+            if rival.founding >= max(needed, max(held.founding, rival.other) + s.switch_margin):
+                self._memory.forget_waiting()
                 return rival
-            if is_elsewhere and self._habit.surprise(held) <= s.sure:
+            if is_elsewhere and is_sure:
                 self._memory.reject(rival)
-        if is_elsewhere and self._habit.surprise(held) <= s.sure:
-            self._memory.forest.add(encode(np.stack([w.patch for w in windows if face.boxes_from(w.pose) > 0.6] or [windows[0].patch])), positive=False)
+        if is_elsewhere and is_sure:
+            self._memory.reject_windows([w for w in windows if face.boxes_from(w.pose) > s.apart_boxes])
         return held
 
-    def _accept(self, look: Look, rgb: Bytes, depth_mm: Depth | None, frames: float) -> Match:
+    def _rivals(self, held: Look, rgb: Bytes) -> list[Window]:
+        """Windows around the box if it no longer shows the first looks, else windows from the whole frame."""
+        s, face = self._settings, held.seen.pose
+        if self._time_s < self._patrol_due_s:
+            return []
+        self._patrol_due_s = self._time_s + min(s.patrol_s, self._time_s / 4)  # Often at first.
+        self._patrols += 1
+        if held.founding < s.switch and (turn := self._patrols % (len(s.drift_sizes) + 1)):
+            return [
+                w for size in s.drift_sizes[turn - 1] for w in self._patrol.around(rgb, face.scaled(size))
+            ]
+        windows = self._patrol.advance(rgb, face, self._habit.skin)
+        return [window for window in windows if face.boxes_from(window.pose) > s.apart_boxes]
+
+    def _lose(self, rgb: Bytes) -> None:
+        self._lost = True
+        if self._motion.pose.share_inside(rgb.shape) < self._settings.whole:
+            self._memory.trust_waiting()  # It left by the edge, so nothing was sliding over it.
+        elif self._unseen_s > self._settings.grace_s:
+            self._memory.forget_waiting()
+
+    def _accept(
+        self, look: Look, rgb: Bytes, depth_mm: Depth | None, frames: float, *, unbroken: bool
+    ) -> Match:
         s = self._settings
         surprise = self._habit.surprise(look)
-        hurry = max(1, 1 / self._habit.peak_share(look)) ** s.hurry if look.recent > 0.65 else 1
-        pose = self._follower.follow(look.seen, s.catch_up if self._lost else frames, hurry, min(max((look.known - 0.25) / 0.35, 0.1), 1))
-        pose = self._bounded(self._ranger.follow(pose, distance_m(depth_mm, rgb.shape, pose)), rgb)
-        whole = pose.share_inside(rgb.shape) >= s.whole
-        self._memory.remember(look, self._time_s, sure=whole and surprise <= s.sure)
-        self._held += 1
-        if not self._lost:
+        # A weak peak on a look that barely changed means that the filter is falling behind a turning head.
+        hurry = 1 / min(self._habit.peak_share(look), 1) ** 2 if look.recent > s.hurry_likeness else 1
+        pose = self._follower.follow(look.seen, look.known, frames if unbroken else s.catch_up_frames, hurry)
+        pose = self._ranger.follow(pose, distance_m(depth_mm, rgb.shape, pose))
+        pose = pose.scaled(min(max(pose.size, MIN_FACE_PX), s.most_size * max(rgb.shape)) / pose.size)
+        is_whole = pose.share_inside(rgb.shape) >= s.whole
+        self._memory.remember(look, self._time_s, sure=is_whole and surprise <= s.sure_surprise)
+        if unbroken:
             self._habit.learn(look, frames)
-        if not self._lost:
-            miss = math.hypot(pose.x - self._pose.x - self._motion[0], pose.y - self._pose.y - self._motion[1])
-            self._usual_miss += s.habit.rate * frames * (miss / pose.size - self._usual_miss)
-            self._motion = (s.momentum * (pose.x - self._pose.x), s.momentum * (pose.y - self._pose.y))
-        was_lost = self._lost
-        self._pose, self._seen_at_s, self._lost = pose, self._time_s, False
-        self._lead = None
-        self._search.restart()
-        self._shown += (1 if was_lost else 1 - math.exp(-frames / 30 / s.size_s)) * (pose.size - self._shown)
-        return Match(pose.scaled(self._shown / pose.size), min(max(look.recent, 0.0) * math.exp(-max(surprise, 0) / 2), 1.0))
-
-    def _bounded(self, pose: Pose, rgb: Bytes) -> Pose:
-        size = min(max(pose.size, MIN_FACE_PX), 1.2 * max(rgb.shape[:2]))
-        return pose.scaled(size / pose.size)
+            self._motion.move(pose, frames)
+        else:
+            self._habit.relax()
+            self._motion.jump(pose)
+            self._search.restart()
+        self._lost, self._unseen_s, self._lead = False, 0.0, None
+        return Match(self._motion.steadied, min(max(look.recent, 0) * math.exp(-max(surprise, 0) / 2), 1))

@@ -17,7 +17,7 @@ from pipeline.face_tracker.settings import MemorySettings
 from pipeline.face_tracker.target_model import TargetModel, standardise
 
 _SIDE = 32
-_BOX = 36
+_BOX = 36  # Pixels of the box while it is being aligned, and the moves tried there: across, down, size, tilt.
 _MOVES = np.array([[1.8, 0, 0, 0, 0], [0, 1.8, 0, 0, 0], [0, 0, 2.8, 2.8, 0], [0, 0, 0, 0, 0.12]], np.float32)
 _LENGTH = 2 * CODES + SIGNED * (_SIDE // CELL) ** 2
 
@@ -35,7 +35,7 @@ class Look:
     recent: float  # Those, and the looks of the last moments.
     other: float  # Things that are not the face.
     tones: Floats
-    colour_change: float  # Since the face was last seen.
+    colour_change: float  # Of the tones, since the face was last seen.
 
 
 class Memory:
@@ -46,13 +46,12 @@ class Memory:
         self._rng = np.random.default_rng(0)
         self.forest = Forest(s.forest, self._rng)
         self.model = TargetModel(_LENGTH, s.looks, s.founders)
-        self._waiting: deque[tuple[float, Look]] = deque(maxlen=s.waiting)
+        self._waiting: deque[tuple[float, Look]] = deque()
         self._last = np.zeros(_LENGTH, np.float32)
         self._last_tones = tones(first.rgb, first.local)
         look = self.examine(first)
-        self.first = look
         self._trust(look)
-        self._teach_forest(look, s.first_positives, s.first_negatives)
+        self._teach_forest(look, *s.first_samples)
 
     def examine(self, seen: Sighting) -> Look:
         smoothed = smooth(seen.grey)
@@ -66,24 +65,6 @@ class Memory:
         change = float(np.abs(colours - self._last_tones).mean())
         return Look(seen, smoothed, patch[0], vector, founding, known, recent, other, colours, change)
 
-    def _vector(self, patch: Floats, sharp: Floats, noise: float) -> Floats:
-        """2bitBP patterns, then gradients, so that a dot product is a weighted mean of their two NCCs."""
-        weight = self._settings.pattern_weight
-        edges = gradient_histograms(sharp, noise)[0, :SIGNED].reshape(SIGNED, -1)
-        patterns = standardise(as_vectors(encode(patch)))[0]
-        return np.concatenate([patterns * weight**0.5, standardise(edges, together=True).ravel() * (1 - weight) ** 0.5])
-
-    def _trust(self, look: Look) -> None:
-        """Faces are nearly symmetric, so a look also tells how the head looks when turned the other way."""
-        positives, seen = self.model.positives, look.seen
-        if positives.nearest(look.vector[None])[0] < self._settings.novel:
-            positives.add(look.vector, look.patch)
-            patch = look.patch[None, :, ::-1].copy()
-            sharp = patches(seen.grey, [seen.local.scaled(-1, 1)], _SIDE)
-            mirrored = self._vector(patch, sharp, seen.noise)
-            if positives.nearest(mirrored[None])[0] < self._settings.mirror_novel:
-                positives.add(mirrored, patch[0])
-
     def remember(self, look: Look, time_s: float, *, sure: bool) -> None:
         """The P constraint: what the follower holds is the face."""
         s = self._settings
@@ -92,21 +73,33 @@ class Memory:
         if sure and (not self._waiting or time_s - self._waiting[-1][0] >= s.every_s):
             self._waiting.append((time_s, look))
         young = self.model.positives.count < s.first_looks
-        if self._waiting and time_s - self._waiting[0][0] >= s.wait_s / (3 if young else 1):
+        if self._waiting and time_s - self._waiting[0][0] >= (s.first_wait_s if young else s.wait_s):
             self.trust_waiting()
+
+    def trust_waiting(self) -> None:
+        """Trust the oldest waiting look now."""
+        if self._waiting:
+            _, look = self._waiting.popleft()
+            self._trust(look)
+            self._teach_forest(look, *self._settings.samples)
+
+    def forget_waiting(self) -> None:
+        self._waiting.clear()
 
     def reject(self, look: Look) -> None:
         """The N constraint: the face is in one place, so this, seen elsewhere, is something else."""
         if look.other < self._settings.novel:
             self.model.negatives.add(look.vector, look.patch)
 
-    def likeliest(self, windows: list[Window], *, founders: bool = False) -> list[Window]:
-        """The forest's windows, in the order in which the target model favours them."""
-        if len(windows) < 2:
-            return windows
+    def reject_windows(self, windows: list[Window]) -> None:
+        for window in windows:
+            self.forest.add(encode(window.patch[None]), positive=False)
+
+    def likeliest(self, windows: list[Window], *, founders: bool = False) -> Window:
+        """The one of the forest's windows that the target model, or only its first looks, favours."""
         merit = self._resemblance(np.stack([window.patch for window in windows]), founders)
         merit += self._settings.vote_weight * np.array([window.score for window in windows])
-        return [windows[index] for index in np.argsort(-merit)]
+        return windows[int(merit.argmax())]
 
     def align(self, rgb: Bytes, pose: Pose, *, founders: bool = False) -> tuple[float, Pose]:
         """Climb to the nearby pose that most resembles a known look. Returns that resemblance too."""
@@ -125,29 +118,43 @@ class Memory:
             best, local = float(scores.max()), chosen
         x, y, width, height, angle = local.tolist()
         across, down = pose.width / _BOX, pose.height / _BOX
-        return best, Pose(pose.x + (x - _BOX) * across, pose.y + (y - _BOX) * down, width * across, height * down, angle)
+        return best, Pose(
+            pose.x + (x - _BOX) * across, pose.y + (y - _BOX) * down, width * across, height * down, angle
+        )
+
+    def _vector(self, patch: Floats, sharp: Floats, noise: float) -> Floats:
+        """2bitBP patterns, then gradients, so that a dot product is a weighted mean of their two NCCs."""
+        weight = self._settings.pattern_weight
+        edges = gradient_histograms(sharp, noise)[0, :SIGNED].reshape(SIGNED, -1)
+        patterns = standardise(as_vectors(encode(patch)))[0]
+        return np.concatenate(
+            [patterns * weight**0.5, standardise(edges, together=True).ravel() * (1 - weight) ** 0.5]
+        )
+
+    def _trust(self, look: Look) -> None:
+        """Faces are nearly symmetric, so a look also tells how the head looks when turned the other way."""
+        positives, seen = self.model.positives, look.seen
+        if positives.nearest(look.vector[None])[0] < self._settings.novel:
+            positives.add(look.vector, look.patch)
+            patch = look.patch[None, :, ::-1].copy()
+            sharp = patches(seen.grey, [seen.local.scaled(-1, 1)], _SIDE)
+            mirrored = self._vector(patch, sharp, seen.noise)
+            if positives.nearest(mirrored[None])[0] < self._settings.mirror_novel:
+                positives.add(mirrored, patch[0])
 
     def _resemblance(self, grey_patches: Floats, founders: bool) -> Floats:
         """The NCC with the nearest positive, on the 2bitBP patterns alone."""
         likeness = self.model.positives.correlations(standardise(as_vectors(encode(grey_patches))))
-        return likeness[:, : self._settings.founders if founders else None].max(axis=1) / self._settings.pattern_weight**0.5
-
-    def trust_waiting(self) -> None:
-        """Trust the oldest waiting look now."""
-        if self._waiting:
-            _, look = self._waiting.popleft()
-            self._trust(look)
-            self._teach_forest(look, self._settings.positives, self._settings.negatives)
-
-    def forget_recent(self) -> None:
-        self._waiting.clear()
+        if founders:
+            likeness = likeness[:, : self._settings.founders]
+        return likeness.max(axis=1) / self._settings.pattern_weight**0.5
 
     def _teach_forest(self, look: Look, positives: int, negatives: int) -> None:
         """Show it the face and its surroundings, and store what it does not yet get right."""
         s, face = self._settings, look.seen.local
         around = face.jittered(self._rng, negatives, 2 * s.jitter)
         turn = self._rng.uniform(0, 2 * np.pi, negatives)
-        away = self._rng.uniform(0.45, 1.6, negatives) * face.size
+        away = self._rng.uniform(*s.negative_boxes, negatives) * face.size
         around[:, 0] += away * np.cos(turn)
         around[:, 1] += away * np.sin(turn)
         poses = np.vstack([face.jittered(self._rng, positives, s.jitter), around])

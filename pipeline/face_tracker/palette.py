@@ -11,6 +11,7 @@ _BINS = 32**3
 _MAP_SIDE = 96
 _OPPONENTS = np.array([[1, 1, 1], [8, -8, 0], [0, -8, 8]], np.float32) / 4
 CHANNELS = 4
+BLACK = 4  # Added to each colour before it is divided by, so that noise in the dark is not taken for hue.
 
 
 class Palette:
@@ -32,7 +33,9 @@ class Palette:
         rows, columns = rgb.shape[:2]
         scale = _MAP_SIDE / max(rows, columns)
         size_wh = (max(round(columns * scale), 1), max(round(rows * scale), 1))
-        return (255 * self.chances(cv2.resize(rgb, size_wh, interpolation=cv2.INTER_NEAREST))).astype(np.uint8)
+        return (255 * self.chances(cv2.resize(rgb, size_wh, interpolation=cv2.INTER_NEAREST))).astype(
+            np.uint8
+        )
 
     def chances(self, rgb: Bytes) -> Floats:
         """For each pixel, the chance that its colour belongs to the face."""
@@ -41,7 +44,7 @@ class Palette:
 
 def tones(rgb: Bytes, face: Pose) -> Floats:
     """The sorted brightness and hues inside a box. They stay much the same when a head turns or blurs."""
-    pixels = crop(rgb, face.scaled(0.83), (10, 10), antialias=False).reshape(-1, 3) + np.float32(4)
+    pixels = crop(rgb, face.scaled(0.83), (10, 10), antialias=False).reshape(-1, 3) + np.float32(BLACK)
     return np.sort(_OPPONENTS @ np.log(pixels).T)
 
 
@@ -63,12 +66,12 @@ def _learn(
         for column in range(0, rgb.shape[1], 2):
             across, down = abs(column - x) / half_x, abs(row - y) / half_y
             index = _bin(rgb[row, column, 0], rgb[row, column, 1], rgb[row, column, 2])
-            if across * across + down * down < 0.85:
+            if across * across + down * down < 0.85:  # An oval inside the box.
                 face[index] += rate
             elif 1.05 < max(across, down) < 2.6:
-                around[index] += rate * 0.2
+                around[index] += rate * 0.2  # The ring has some six times the area.
     for index in range(_BINS):
-        odds[index] = face[index] / (face[index] + around[index] + np.float32(0.02))
+        odds[index] = face[index] / (face[index] + around[index] + np.float32(0.02))  # Unseen colours get 0.
 
 
 @kernel("void(u1[:, :, ::1], f4[::1], i8, f4[:, :, ::1])")

@@ -1,7 +1,10 @@
 """The algorithm of Bao, Zhang and Wang (2016): detect the face anew in every frame, and learn from the result."""
 
+import math
+
 import numpy as np
 
+from pipeline.errors import KinesightError
 from pipeline.face_tracker.contract import Depth, FaceDetail, Match
 from pipeline.face_tracker.forest import Forest
 from pipeline.face_tracker.patterns import CODES, PATCH, as_vectors, encode, shrink
@@ -15,6 +18,12 @@ from pipeline.face_tracker.target_model import TargetModel, standardise
 class PaperTracker:
     def __init__(self, rgb: Bytes, pose: Pose, settings: PaperSettings | None = None) -> None:
         self._settings = s = settings or PaperSettings()
+        least = _least_size(rgb, s)
+        if pose.size < least:
+            raise KinesightError(
+                f"the box is too small for the paper's tracker, which needs {math.ceil(least)} pixels "
+                "a side in a frame of this size. Use the default tracker."
+            )
         rng = np.random.default_rng(0)
         self._forest = Forest(s.forest, rng)
         self._model = TargetModel(2 * CODES, s.looks, s.first_samples)
@@ -63,7 +72,7 @@ class PaperTracker:
         for across, down in s.ratios:
             box = self._pose.scaled(across, down)
             stretch = box.width / box.height / self._aspect
-            plausible = 1 / s.max_stretch < stretch < s.max_stretch and MIN_FACE_PX < box.size < max(
+            plausible = 1 / s.max_stretch < stretch < s.max_stretch and _least_size(rgb, s) < box.size < max(
                 rgb.shape
             )
             if plausible or across == down:
@@ -104,6 +113,10 @@ class PaperTracker:
         self._forest.add(codes, positive)
         looks = self._model.positives if positive else self._model.negatives
         looks.add(standardise(as_vectors(codes))[0], patch)
+
+
+def _least_size(rgb: Bytes, settings: PaperSettings) -> float:
+    return max(math.sqrt(rgb.shape[0] * rgb.shape[1] / settings.most_boxes), MIN_FACE_PX)
 
 
 def _patch(rgb: Bytes, pose: Pose) -> Floats:

@@ -4,6 +4,7 @@ import numpy as np
 
 from pipeline.face_tracker.contract import Depth
 from pipeline.face_tracker.pose import Pose
+from pipeline.face_tracker.settings import DepthSettings
 
 _SAMPLES = np.linspace(-0.25, 0.25, 7)
 
@@ -14,53 +15,56 @@ def distance_m(depth_mm: Depth | None, frame_shape: tuple[int, ...], pose: Pose)
         return None
     rows = (pose.y + pose.height * _SAMPLES) * depth_mm.shape[0] / frame_shape[0]
     columns = (pose.x + pose.width * _SAMPLES) * depth_mm.shape[1] / frame_shape[1]
-    rows, columns = (
-        rows[(rows >= 0) & (rows < depth_mm.shape[0])],
-        columns[(columns >= 0) & (columns < depth_mm.shape[1])],
-    )
+    rows = rows[(rows >= 0) & (rows < depth_mm.shape[0])]
+    columns = columns[(columns >= 0) & (columns < depth_mm.shape[1])]
     samples = depth_mm[rows.astype(int)[:, None], columns.astype(int)]
     seen = np.sort(samples[samples > 0])
     return int(seen[len(seen) // 2]) / 1000 if len(seen) >= len(_SAMPLES) ** 2 / 3 else None
 
 
 class Ranger:
-    """A head keeps its size, so its size in pixels times its distance is constant."""
+    """A head keeps its size, so its size in pixels times its distance is constant. No distance, no opinion."""
 
-    def __init__(self, jump_m: float, speed_m_s: float, size_pull: float) -> None:
-        self._jump_m, self._speed_m_s, self._size_pull = jump_m, speed_m_s, size_pull
+    def __init__(self, settings: DepthSettings) -> None:
+        self._settings = settings
         self._last_m: float | None = None
-        self._size_at_1m: float | None = None
-        self._count = 0
-
-    def is_hidden(self, distance: float | None, elapsed_s: float) -> bool:
-        """Whether the box holds something nearer than the face can have come."""
-        if distance is None or self._last_m is None:
-            return False
-        return distance < self._last_m - self._jump_m - self._speed_m_s * elapsed_s
+        self._size_at_1m = 0.0
+        self._support = 0  # Frames that agreed with that size, less those that did not.
 
     def continues(self, distance: float | None, elapsed_s: float) -> bool:
         """Whether the box holds something at the very distance at which the face just was."""
         if distance is None or self._last_m is None:
             return False
-        return abs(distance - self._last_m) <= self._jump_m / 4 + self._speed_m_s / 2 * elapsed_s
+        return abs(distance - self._last_m) <= self._settings.noise_m + self._settings.walk_m_s * elapsed_s
 
-    def misfit(self, pose: Pose, distance: float | None) -> float:
-        """By what factor the box must grow to be the size of the face at that distance."""
-        if distance is None or self._size_at_1m is None:
-            return 1.0
-        return self._size_at_1m / distance / pose.size
+    def is_hidden(self, distance: float | None, elapsed_s: float) -> bool:
+        """Whether the box holds something nearer than the face can have come."""
+        if distance is None or self._last_m is None:
+            return False
+        return self._last_m - distance > self._settings.head_m + self._settings.run_m_s * elapsed_s
+
+    def fits(self, pose: Pose, distance: float | None) -> bool:
+        most = self._settings.most_misfit
+        return 1 / most < self._misfit(pose, distance) < most
 
     def follow(self, pose: Pose, distance: float | None) -> Pose:
-        misfit = self.misfit(pose, distance)
-        if distance is None or not 0.7 < misfit < 1.4:  # Depth lags colour on fast moves, and sees the wall.
-            self._last_m = None
+        """Learn the head's size, and draw the box towards the size that its distance predicts."""
+        self._last_m = None
+        if distance is None:
             return pose
+        if not self.fits(pose, distance):  # On fast moves depth lags colour, and shows the wall.
+            self._support -= 1
+            return pose
+        misfit = self._misfit(pose, distance)
         self._last_m = distance
-        self._count = min(self._count + 1, 100)
-        self._size_at_1m = pose.size * distance * (misfit + (1 - misfit) / self._count)
-        return pose.scaled(misfit**self._size_pull)
+        self._support = min(self._support + 1, self._settings.size_frames)
+        self._size_at_1m = pose.size * distance * (misfit + (1 - misfit) / self._support)
+        return pose.scaled(misfit**self._settings.size_pull)
 
     def interrupt(self, zoom: float) -> None:
         self._last_m = None
-        if self._size_at_1m is not None:
-            self._size_at_1m *= zoom
+        self._size_at_1m *= zoom
+
+    def _misfit(self, pose: Pose, distance: float | None) -> float:
+        """By what factor the box must grow to be the size of the face at that distance."""
+        return self._size_at_1m / distance / pose.size if distance and self._support else 1.0

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from itertools import count
 
 import cv2
 import numpy as np
@@ -15,12 +14,8 @@ from pipeline.face_tracker.scanning import Window, scan
 from pipeline.face_tracker.settings import MIN_FACE_PX, SearchSettings
 
 _SKIN_PER_BOX = 6  # Skin samples along a box's side.
+_LEAST_BUDGET = 0.4
 _TILE_OVERHEAD = 0.1  # What a tile costs even if it has no skin, as a share of a whole one.
-
-
-def scan_around(forest: Forest, rgb: Bytes, box: Pose, settings: SearchSettings) -> list[Window]:
-    """The best windows of this box's size that overlap it."""
-    return scan(forest, rgb, box.scaled(1.2).xyxy, box, stride=settings.stride, floor=settings.floor, keep=2)
 
 
 class Search:
@@ -33,18 +28,18 @@ class Search:
         self._forest = forest
         self._palette = palette
         self._settings = settings
-        self._passes = count()
-        self._tiles: Iterator[tuple[Pose, Xyxy, bool]] = iter(())
+        self.restart()
 
     def restart(self) -> None:
-        self._passes, self._tiles = count(), iter(())
+        self._passes = 0
+        self._tiles: Iterator[tuple[Pose, Xyxy, bool]] = iter(())
 
     def advance(self, rgb: Bytes, face: Pose, usual_skin: float) -> list[Window]:
         """The best windows in this frame's share of the tour."""
         s = self._settings
         found: list[Window] = []
         budget = s.tiles
-        while budget > 0.4:
+        while budget > _LEAST_BUDGET:
             tile = next(self._tiles, None)
             if tile is None:
                 self._tiles = self._next_pass(face, rgb.shape)
@@ -55,10 +50,20 @@ class Search:
                 centres, mask = self._skin_part(rgb, centres, box, s.least_skin * usual_skin)
             budget -= _TILE_OVERHEAD
             if mask is None or mask.size:
-                found += scan(self._forest, rgb, centres, box, stride=s.stride, floor=s.floor, keep=s.keep, mask=mask)
+                found += scan(
+                    self._forest, rgb, centres, box, stride=s.stride, floor=s.floor, keep=s.keep, mask=mask
+                )
                 area = Pose.from_xyxy(centres)
-                budget -= _TILE_OVERHEAD + (area.width / box.width + 1) * (area.height / box.height + 1) / (s.tile_boxes + 1) ** 2
+                budget -= (
+                    _TILE_OVERHEAD
+                    + (area.width / box.width + 1) * (area.height / box.height + 1) / (s.tile_boxes + 1) ** 2
+                )
         return found
+
+    def around(self, rgb: Bytes, box: Pose) -> list[Window]:
+        """The best windows of this box's size that overlap it."""
+        s = self._settings
+        return scan(self._forest, rgb, box.scaled(1.2).xyxy, box, stride=s.stride, floor=s.floor, keep=2)
 
     def _skin_part(self, rgb: Bytes, centres: Xyxy, box: Pose, least: float) -> tuple[Xyxy, Bytes]:
         """The bounding box of the centres around which there is skin, and their mask. It may be empty."""
@@ -74,7 +79,8 @@ class Search:
 
     def _next_pass(self, face: Pose, frame_shape: tuple[int, ...]) -> Iterator[tuple[Pose, Xyxy, bool]]:
         """The whole frame at one size, in tiles of window centres, from the face's last place onwards."""
-        s, index = self._settings, next(self._passes)
+        s, index = self._settings, self._passes
+        self._passes += 1
         step = s.size_steps[index % len(s.size_steps)]
         box = face.scaled(s.size_ratio**step)
         if step == 0 or 1.5 * MIN_FACE_PX <= box.size <= min(frame_shape[:2]):
@@ -87,5 +93,7 @@ class Search:
         margin = min(0.3 * box, length / 2 - 0.5)
         parts = math.ceil((length - 2 * margin) / (box * self._settings.tile_boxes))
         span = (length - 2 * margin) / parts
-        starts = sorted((margin + span * index for index in range(parts)), key=lambda at: abs(at + span / 2 - near))
+        starts = sorted(
+            (margin + span * index for index in range(parts)), key=lambda at: abs(at + span / 2 - near)
+        )
         return [(start, start + span) for start in starts]

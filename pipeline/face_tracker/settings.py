@@ -1,44 +1,12 @@
-"""Every tuned number of the face tracker."""
+"""Every tuned number of the face tracker.
+
+A rate is the share of an old estimate that one frame at NOMINAL_FPS replaces. A likeness is an NCC, up to 1.
+"""
 
 from dataclasses import dataclass
 
-
-@dataclass(frozen=True, slots=True)
-class FollowerSettings:
-    window_cells: int = 36
-    face_cells: float = 9
-    filter_cells: int = 13
-    peak_cells: float = 0.7
-    ridge: float = 2.0
-    edge_ridge: float = 6.0
-    edge_power: float = 2
-    first_steps: int = 20
-    steps: int = 2
-    lesson_frames: float = 1.9
-    filter_rate: float = 0.013
-    first_weight: float = 10
-    palette_rate: float = 0.04
-    shape_rate: float = 0.025
-    shape_context: float = 1.1
-    shape_anchor: float = 0.3
-    p1: float = 1
-    p2: float = 1
-    p4: float = 0
-    p3: float = 0
-    ch: int = 18
-    shape_inertia: float = 0.02
-    shape_steps: tuple = ((0.07, 0.07, 0), (0, 0, 0.12))
-    side: int = 32
-    shape_gain: float = 0.35
-    upright: float = 0.98
-    skin_weight: float = 0.12
-    noise: float = 0.05
-    light_gain: float = 3.0
-    colour_gain: float = 5.0
-    skin_gain: float = 1.0
-
-
 MIN_FACE_PX = 8
+NOMINAL_FPS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,12 +34,47 @@ class PaperSettings:
     first_jitter: float = 0.02
     skin_tolerance: float = 5
     least_skin: float = 0.1  # Skin regions smaller than this share of the box are not searched.
-    mostly_skin: float = 0.5
+    mostly_skin: float = 0.3
     floor: float = 0.4  # The least score of a ratio's best window.
-    accept: float = 0.5
+    accept: float = 0.6
     sure: float = 0.95
     least_decision: float = 0.52
-    max_stretch: float = 1.5
+    max_stretch: float = 1.5  # How far the ratios may take the box from its first proportions.
+    most_boxes: float = 2500  # Frame area over box area. The scan's time and memory grow with it.
+
+
+@dataclass(frozen=True, slots=True)
+class FollowerSettings:
+    # The position filter. Sizes are in cells of four pixels.
+    window_cells: int = 36
+    face_cells: int = 9
+    filter_cells: int = 13
+    peak_cells: float = 0.7
+    ridge: float = 2.0
+    edge_ridge: float = 6.0  # The further ridge at the box's edge, which keeps the filter off the background.
+    first_steps: int = 12  # Of conjugate gradients.
+    steps: int = 2
+    lesson_frames: float = 1.9  # It learns about every second frame.
+    filter_rate: float = 0.013
+    first_weight: float = 10  # The user's own box counts as this many frames.
+    # Its features.
+    noise: float = 0.03  # Gradients under this share of the brightness are damped.
+    light_gain: float = 2.0
+    colour_gain: float = 3.0
+    palette_rate: float = 0.04
+    skin_weight: float = 0.2  # Of the share of face colour, beside the filter's response.
+    # Size and tilt. A step is in log width, log height and radians.
+    shape_steps: tuple[tuple[float, float, float], ...] = ((0.07, 0.07, 0), (0, 0, 0.12))
+    shape_context: float = 1.1
+    shape_gain: float = 0.35
+    shape_inertia: float = 0.02
+    shape_rate: float = 0.025
+    shape_anchor: float = 0.3  # The first frame's lasting share of the template.
+    familiar: tuple[float, float] = (
+        0.25,
+        0.6,
+    )  # Between these likenesses, the shape goes from frozen to free.
+    upright: float = 0.98  # The share of the tilt that a frame keeps.
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,98 +82,149 @@ class MemorySettings:
     forest: ForestSettings = ForestSettings()
     looks: int = 128
     founders: int = 16
-    first_looks: int = 3
-    first_positives: int = 20
-    first_negatives: int = 40
-    positives: int = 6
-    negatives: int = 4
-    jitter: float = 0.06
-    forest_sure: float = 0.85
-    pattern_weight: float = 0.4
-    vote_weight: float = 0.5
+    pattern_weight: float = 0.4  # Of 2bitBP in a likeness; gradients have the rest.
+    novel: float = 0.85  # A look more like a stored one than this is not stored.
     mirror_novel: float = 0.6
-    novel: float = 0.85
     every_s: float = 0.09
-    wait_s: float = 0.39
-    align_steps: tuple = (1.3, 1, 0.6)
-    waiting: int = 8
+    wait_s: float = 0.39  # Before a look is trusted.
+    first_wait_s: float = 0.13
+    first_looks: int = 3
     tones_rate: float = 0.6
+    # Samples offered to the forest for each trusted look.
+    first_samples: tuple[int, int] = (20, 30)  # Positives, negatives.
+    samples: tuple[int, int] = (6, 4)
+    jitter: float = 0.06
+    negative_boxes: tuple[float, float] = (0.45, 1.6)
+    forest_sure: float = 0.85
+    vote_weight: float = 0.5  # Of the forest's score, beside likeness, in ranking windows.
+    align_steps: tuple[float, ...] = (1.3, 1, 0.6)
 
 
 @dataclass(frozen=True, slots=True)
 class HabitSettings:
-    skin_weight: float = 0.9
-    strain_keep: float = 0.6
-    most_novelty: float = 0.45
-    most_colour: float = 0.12
+    """A floor is added to both sides of a ratio, so that a very still scene does not make it jumpy."""
+
     rate: float = 0.07
-    first_peak: float = 0.7
+    first_peak: float = 0.7  # The filter answers less on later frames than on the one that it was fitted to.
     first_novelty: float = 0.3
-    first_colour_change: float = 0.15
+    most_novelty: float = 0.45
+    most_colour_change: float = 0.12
     peak_floor: float = 0.02
+    skin_floor: float = 0.1
     novelty_floor: float = 0.25
     colour_floor: float = 0.06
+    peak_weight: float = 0.5
+    skin_weight: float = 0.9
     novelty_weight: float = 0.9
     colour_weight: float = 0.55
-    peak_weight: float = 0.7
+    strain_keep: float = 0.6
+
+
+@dataclass(frozen=True, slots=True)
+class MotionSettings:
+    momentum: float = 0.3
+    least_reach: float = 0.5
+    most_reach: float = 1.1
+    reach_per_miss: float = 2.5
+    miss_rate: float = 0.07
+    size_frames: float = 3
 
 
 @dataclass(frozen=True, slots=True)
 class SearchSettings:
-    tiles: float = 2
-    least_skin: float = 0.65
-    everywhere_every: int = 7
+    tiles: float = 2  # A frame's budget.
     tile_boxes: float = 7
     stride: int = 2
     floor: float = 0.3
-    keep: int = 5
+    keep: int = 5  # Windows from each tile.
+    least_skin: float = 0.65  # As a share of the face's usual.
+    everywhere_every: int = 7  # One pass in so many ignores colour.
     size_ratio: float = 1.22
-    size_steps: tuple[int, ...] = (0, -1, 1, 0, -2, 2, 0, -1, 1, 0, -3, 3, 0, -1, 1, -4, 4, 0, -2, 2, -5, 5)
+    size_steps: tuple[int, ...] = (
+        0,
+        -1,
+        1,
+        0,
+        -2,
+        2,
+        0,
+        -1,
+        1,
+        0,
+        -3,
+        3,
+        0,
+        -1,
+        1,
+        -4,
+        4,
+        0,
+        -2,
+        2,
+        -5,
+        5,
+        -6,
+        6,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class DepthSettings:
+    noise_m: float = 0.05
+    head_m: float = 0.2
+    walk_m_s: float = 1.0
+    run_m_s: float = 2.0
+    leeway: float = 1.6  # How much more surprise is borne when depth shows that nothing came between.
+    most_misfit: float = 1.45
+    size_pull: float = 0.15
+    size_frames: int = 100
 
 
 @dataclass(frozen=True, slots=True)
 class HybridSettings:
-    forest: bool = True
+    forest: bool = True  # Off for the ablation: no search, and no look at rivals.
     follower: FollowerSettings = FollowerSettings()
     memory: MemorySettings = MemorySettings()
+    habit: HabitSettings = HabitSettings()
+    motion: MotionSettings = MotionSettings()
+    depth: DepthSettings = DepthSettings()
     search: SearchSettings = SearchSettings()
     patrol: SearchSettings = SearchSettings(tiles=1, floor=0.15, keep=6, size_steps=(0, -1, 0, 1))
-    patrol_s: float = 0.25
-    momentum: float = 0.3
-    recentre_boxes: float = 0.6
-    habit: HabitSettings = HabitSettings()
-    leap_likeness: float = 0.35
-    least_reach: float = 0.5
-    most_reach: float = 1.1
-    reach_per_miss: float = 2.5
+    # Following. Distances are in boxes.
     close_reach: float = 0.4
     exact_reach: float = 0.1
-    catch_up: float = 4
-    drift_sizes: tuple = ((1.2, 0.7, 1.8), (0.85, 1.45, 1.0))
-    resume: float = 1.3
-    resume_likeness: float = 0.25
-    strain: float = 2.7
-    hurry: float = 2
-    hold: float = 1.45
-    sure: float = 0.75
-    least_peak: float = 0.25
-    other_least: float = 0.55
-    least_likeness: float = 0.12
-    recognise_skin: float = 0.4
+    apart_boxes: float = 0.6
+    leap_likeness: float = 0.35
+    leap_surprise: float = 0.4
+    most_frames: float = 6  # The most that one frame counts for, however long the gap before it.
+    catch_up_frames: float = 4
+    hurry_likeness: float = 0.65
+    most_size: float = 1.2  # Of the frame's longer side.
+    # Holding on.
     least_inside: float = 0.4
+    hold_likeness: float = 0.12
+    resume_likeness: float = 0.2
+    grace_s: float = 0.25  # For so long after a loss, the face can be resumed without being recognised.
+    other_likeness: float = 0.55
+    least_peak: float = 0.25
+    most_surprise: float = 1.45
+    most_strain: float = 2.7
+    # Learning.
+    sure_surprise: float = 0.75
     whole: float = 0.8
-    grace_s: float = 0.25
+    # Recognising.
+    proof: float = 0.65
+    later_proof: float = 0.06
+    later_s: float = 6
+    proof_of_peak: float = 0.25
+    proof_of_skin: float = 0.4
+    most_skin_doubt: float = 0.16
     other_margin: float = 0.05
-    recognise: float = 0.66
-    recognise_peak: float = 0.25
-    candidates: int = 2
-    size_s: float = 0.1
     lead: float = 0.3
+    lead_gain: float = 0.01
+    # Rivals.
+    patrol_s: float = 0.25
+    drift_sizes: tuple[tuple[float, ...], ...] = ((1.2, 0.7, 1.8), (0.85, 1.45, 1.0))
     switch: float = 0.5
     switch_elsewhere: float = 0.72
     switch_margin: float = 0.15
-    depth_jump_m: float = 0.2
-    depth_speed_m_s: float = 2.0
-    depth_size_pull: float = 0.15
-    depth_leeway: float = 1.6
-    depth_misfit: float = 1.45

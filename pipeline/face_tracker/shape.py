@@ -1,4 +1,4 @@
-"""Follows the face's size, proportions and tilt, by trying a step either way in each."""
+"""Follows the face's size and tilt, by trying a step either way in each."""
 
 import numpy as np
 
@@ -7,6 +7,8 @@ from pipeline.face_tracker.pose import Floats, Pose
 from pipeline.face_tracker.sampling import patches
 from pipeline.face_tracker.settings import FollowerSettings
 from pipeline.face_tracker.target_model import standardise
+
+_SIDE = 32
 
 
 class Shape:
@@ -22,7 +24,7 @@ class Shape:
         poses = np.tile(np.float32(face), (len(self._turn), 1))
         poses[:, 2:4] *= self._stretch
         poses[:, 4] += self._turn
-        features = gradient_histograms(patches(grey, poses, self._settings.side), noise)
+        features = gradient_histograms(patches(grey, poses, _SIDE), noise)
         features = features.reshape(*features.shape[:2], -1)
         features -= features.sum(axis=2, keepdims=True) / features.shape[2]
         return standardise(features.reshape(len(poses), -1))
@@ -33,9 +35,6 @@ class Shape:
         down, up = scores[1:].reshape(2, -1)
         bend = np.maximum(2 * scores[0] - down - up, 0) + self._settings.shape_inertia
         return np.clip((up - down) / (2 * bend), -1, 1)
-
-    def fit(self, tries: Floats) -> float:
-        return float(tries[0] @ self._template) / (float(np.linalg.norm(self._template)) + 1e-6)
 
     def apply(self, pose: Pose, shifts: Floats) -> Pose:
         across, down, turn = (shifts @ self._steps).tolist()

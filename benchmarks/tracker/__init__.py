@@ -1,0 +1,1 @@
+"""The face tracker's accuracy, honesty and speed, beside OpenCV's trackers."""
