@@ -2,17 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from benchmarks.common import print_table
 from benchmarks.signs_study import Study, spread, study_parser
+from models_onnx.signs import Backbone
+from pipeline.signs.clip import Clip
+from pipeline.signs.examples import Example
+from pipeline.signs.features import Describer
 from pipeline.signs.keyframes import View
 from pipeline.signs.recognizer import blend
-from training.signs.bank import Variety
+from training.signs.bank import Bank, Variety
 from training.signs.datasets import sign_clips, utd_actions
 from training.signs.networks import Fusion
 from training.signs.paper import EarlyFusion
@@ -50,18 +58,43 @@ def add_early_fusion(study: Study) -> None:
     study.bank.steps["early"] = np.array(steps, np.float16)
 
 
-def variant_rows(study: Study, shipped: Study, seeds: int) -> Iterator[tuple[str, float]]:
+def in_rooms(data: Path, study: Study) -> Study:
+    """The same clips, each with its person pasted over a real empty room that flickers."""
+    with np.load(data / "depth" / "rooms" / "depth.npz") as file:
+        rooms = list(file.values())
+
+    def paste(example: Example, number: int) -> Clip:
+        clip, room, rng = example.load(), rooms[number % len(rooms)], np.random.default_rng(number)
+        frames = []
+        for small in clip.streams["depth"]:
+            person = cv2.resize(small, room.shape[::-1], interpolation=cv2.INTER_NEAREST)
+            noisy = np.roll(room, rng.integers(2), 1) * rng.normal(1, 0.003, room.shape)
+            frames.append(np.where(person > 0, person, noisy).astype(np.uint16))
+        return replace(clip, streams=clip.streams | {"depth": frames})
+
+    examples = [replace(e, load=partial(paste, e, n)) for n, e in enumerate(study.examples)]
+    moved = copy(study)
+    moved.bank = Bank.build(examples, study.labels, Describer(Backbone(), RGBD.streams), Variety(0, 0, 0))
+    return moved
+
+
+def variant_rows(study: Study, shipped: Study, roomed: Study, seeds: int) -> Iterator[tuple[str, float]]:
     add_early_fusion(study)
-    matches = matcher_scores(shipped)
+    training, everyone = np.flatnonzero(~study.even), np.arange(len(study.classes))
+    matcher = shipped.bank.matcher(training, len(shipped.labels))
     for seed in range(seeds):
         scores = {name: network_scores(study, *variant, seed) for name, variant in VARIANTS.items()}
         scores["Late fusion, α = 0.5"] = (scores["Colour only"] + scores["Depth only"]) / 2
         yield from ((name, study.accuracy(each, among=study.even)) for name, each in scores.items())
-        both = blend(matches, network_scores(shipped, RGBD.streams, True, seed))
-        yield (
-            "**As shipped: a null label is an error**",
-            shipped.accuracy(both, nulls=True, among=shipped.even),
-        )
+        recipe = replace(RGBD, seed=seed)
+        network = shipped.fit(recipe.network(len(shipped.labels)), recipe, training)
+        for name, test in (
+            ("**As shipped: a null label is an error**", shipped),
+            ("The same, in real rooms", roomed),
+        ):
+            matches = matcher(test.bank.descriptors[test.bank.rows(everyone, plain=True)])
+            both = blend(matches, test.probabilities(network, RGBD.streams, everyone))
+            yield name, test.accuracy(both, nulls=True, among=test.even)
 
 
 def action_rows(study: Study, seeds: int) -> Iterator[tuple[str, float]]:
@@ -90,7 +123,8 @@ def main() -> None:
     show("27 actions, depth alone", action_rows(actions, arguments.seeds))
     gestures = sign_clips(arguments.data, "utd_gestures")
     study = Study(gestures, replace(RGBD, variety=REFRAMED, mimes=0), arguments.runs)
-    show("Five gestures", variant_rows(study, Study(gestures, RGBD, arguments.runs), arguments.seeds))
+    shipped = Study(gestures, RGBD, arguments.runs)
+    show("Five gestures", variant_rows(study, shipped, in_rooms(arguments.data, shipped), arguments.seeds))
 
 
 if __name__ == "__main__":

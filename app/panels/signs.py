@@ -69,6 +69,8 @@ class SignsPanel(ModelPanel):
         ranking.setColumnStretch(1, 3)
         self.transcript = QPlainTextEdit(readOnly=True, maximumBlockCount=_TRANSCRIPT_LINES)
         self.transcript.setPlaceholderText("Transcript")
+        self.transcript.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self.transcript.setMinimumHeight(60)
         self.body.addLayout(row)
         self.body.addWidget(self.knows)
         self.body.addWidget(self.state)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QPoint, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QHideEvent, QIcon, QPixmap
 from PySide6.QtWidgets import (
     QDialog,
@@ -62,7 +62,7 @@ class TeachingDialog(QDialog):
         if self.lesson is None or (vocabulary not in SHIPPED and Path(vocabulary) != self.lesson.path):
             self.open_file(own_folder() / f"my{SUFFIX}" if vocabulary in SHIPPED else Path(vocabulary))
         if not self.isVisible():  # Over the panels, so that the picture stays in view.
-            self.move(self._main.geometry().bottomRight() - self.rect().bottomRight())
+            self.move(self._main.geometry().bottomRight() - self.rect().bottomRight() - QPoint(8, 48))
         self.show()
         self.name.setFocus()
 
@@ -275,11 +275,11 @@ class TeachingDialog(QDialog):
             self.open_file(Path(name if Path(name).exists() or name.endswith(SUFFIX) else name + SUFFIX))
 
     def _paint_cue(self, canvas: Canvas) -> None:
-        if self._cue is not None:
-            cue = self._cue[1]
-            if cue.phase == "countdown":
-                canvas.caption(str(math.ceil(cue.left_s)), WARNING)
-            elif cue.phase == "waiting":
-                canvas.caption("Sign now", ACCENT)
-            else:
-                canvas.caption("Recording", ERROR)
+        if self._cue is None:
+            return
+        cue = self._cue[1]
+        prompts = {"countdown": (str(math.ceil(cue.left_s)), WARNING), "waiting": ("Sign now", ACCENT)}
+        # Twice the size, to be read from across the room, and at the top, clear of a sign's caption.
+        top = QRectF(canvas.visible.topLeft(), QSizeF(canvas.visible.width(), 140 * canvas.unit))
+        large = Canvas(canvas.painter, canvas.to_view, top, 2 * canvas.unit)
+        large.caption(*prompts.get(cue.phase, ("Recording", ERROR)))

@@ -11,6 +11,7 @@ from pipeline.sessions.labels import Label, labelled_spans, span_frames
 from pipeline.sessions.session import session_folder
 from pipeline.signs.clip import Clip, gather, read_clip
 from pipeline.signs.teach import clean_label
+from pipeline.sources.base import SourceError
 from pipeline.sources.images import image_files
 from pipeline.text import natural_key
 
@@ -104,7 +105,14 @@ def _clips(sign: Path, skipped: Callable[[Path], None]) -> Iterator[Example]:
     for path, depth in clips.items():
         if path not in paired:
             revision = sum(each.stat().st_mtime_ns + each.stat().st_size for each in (path, depth) if each)
-            yield Example(clean_label(sign.name), path.name, partial(read_clip, path, depth), None, revision)
+            yield Example(clean_label(sign.name), path.name, partial(_read, path, depth), None, revision)
+
+
+def _read(path: Path, depth: Path | None) -> Clip:
+    try:
+        return read_clip(path, depth)
+    except SourceError as error:  # It names the file alone, and every sign may have one of that name.
+        raise KinesightError(f"in {path.parent}, {error}") from error
 
 
 def _is_clip(path: Path) -> bool:

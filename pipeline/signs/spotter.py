@@ -30,7 +30,7 @@ class SpotterSettings:
     least_peak: float = 0.07
     most_busy: float = 0.6  # When more of the picture keeps changing, the camera or the whole body moves.
     grace_s: float = 0.3  # The gesturer model may lose a person for this long.
-    look_back_s: float = 0.7  # The gesturer model names a person this long after they begin, at most.
+    lag_s: float = 0.3  # It names a person this long after they begin, and lets go this long after they end.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -83,7 +83,7 @@ class Spotter:
             return None
         sample = self._sample(frame)
         self._before.append(sample)
-        keep_s = 2 / FPS if region == EVERYWHERE else self.settings.look_back_s
+        keep_s = 2 / FPS if region == EVERYWHERE else self.settings.lag_s + 1 / FPS
         while len(self._before) > 2 and self._before[0].frame.time_s < frame.time_s - keep_s:
             self._before.popleft()
         if self._sign:
@@ -96,6 +96,8 @@ class Spotter:
         """Close the span that is open, at the end of a stream."""
         sign, self._sign = self._sign, []
         start_s, end_s = self._start_s, self._moved_s
+        if sign and self._region != EVERYWHERE and self._named_s < sign[-1].frame.time_s:
+            end_s = min(end_s, self._named_s - self.settings.lag_s)
         sign = [sample for sample in sign if sample.frame.time_s <= end_s + 1.5 / FPS]
         if not sign or end_s - start_s < self.settings.shortest_s or self._peak < self.settings.least_peak:
             return None

@@ -22,12 +22,11 @@ _MIRROR = np.array([-1, 1, 1])
 
 
 def _wave(rng: Rng) -> Keys:
-    centre, swing = (
-        rng.uniform([0.15, -0.05, 0.1], [0.55, 0.35, 0.35]),
-        np.array([rng.uniform(0.04, 0.17), 0, 0]),
-    )
-    half_s, first = rng.uniform(0.15, 0.36), rng.integers(2)
-    return [(half_s, centre + (-1) ** at * swing) for at in range(first, first + rng.integers(5, 13))]
+    out = rng.uniform(0.15, 0.62)  # From in front of the face to arm's length.
+    centre = np.array([out, rng.uniform(-0.08, 0.42 - 0.35 * out), rng.uniform(0, 0.4 - 0.4 * out)])
+    swing = rng.uniform(0.04, 0.19) * np.array([1, rng.uniform(-0.6, 0.1), 0])
+    half_s, first = rng.uniform(0.15, 0.4), rng.integers(2)
+    return [(half_s, centre + (-1) ** at * swing) for at in range(first, first + rng.integers(5, 14))]
 
 
 def _swipe_left(rng: Rng) -> Keys:
@@ -60,7 +59,7 @@ def _throw(rng: Rng) -> Keys:
 
 
 def _circle(rng: Rng) -> Keys:
-    centre, radius = rng.uniform([0.1, -0.1, 0.2], [0.4, 0.15, 0.35]), rng.uniform(0.12, 0.22)
+    centre, radius = rng.uniform([0.1, -0.1, 0.05], [0.55, 0.15, 0.35]), rng.uniform(0.12, 0.22)
     angles = rng.choice([-1, 1]) * np.arange(rng.integers(8, 22)) * np.pi / 4 + rng.uniform(0, 7)
     step_s = rng.uniform(0.09, 0.16)
     return [(step_s, centre + radius * np.array([np.cos(angle), np.sin(angle), 0])) for angle in angles]
@@ -96,10 +95,10 @@ _OTHERS: list[Callable[[Rng], Keys]] = [
 
 
 def mimed_examples(count: int) -> list[Example]:
-    """Two in seven have an empty label, which means no sign."""
-    labels = [*GESTURES, "", ""]
+    """Waves come in the most styles, so there are more of them. An empty label means no sign."""
+    labels = [*GESTURES, "wave", "", ""]
     return [
-        Example(labels[at % 7], f"puppet {at}", partial(_mime, labels[at % 7], at)) for at in range(count)
+        Example(labels[at % 8], f"puppet {at}", partial(_mime, labels[at % 8], at)) for at in range(count)
     ]
 
 
@@ -122,8 +121,12 @@ def _mime(label: str, seed: int) -> Clip:
     )
     clock = np.arange(first, last + 1 / FPS, 1 / FPS).clip(max=last)
     right = PchipInterpolator(times, places)(clock)
-    # A hand rises in an arc, in front of the body.
-    right[:, 2] = np.maximum(right[:, 2], 0.32 * np.exp(-(((right[:, 1] + 0.25) / 0.25) ** 2)) - 0.02)
+    # A hand rises in an arc: in front of the body, or beside it if it is bound far out.
+    arc = np.exp(-(((right[:, 1] + 0.27) / 0.25) ** 2))
+    if places[[1, -2], 0].min() > 0.3 and rng.random() < 0.6:
+        right[:, 0] = np.maximum(right[:, 0], rng.uniform(0.45, 0.65) * arc - 0.05)
+    else:
+        right[:, 2] = np.maximum(right[:, 2], 0.32 * arc - 0.02)
     both = label == "clap" or (not label and rng.random() < 0.15)
     left = _MIRROR * (right if both else np.broadcast_to(_REST, right.shape))
     idle = np.ptp(places, axis=0).max() < 0.1

@@ -14,7 +14,7 @@ from training.signs.train import Recipe, train
 
 # Stage two is left out, so that every vocabulary shares one backbone.
 COLOR = Recipe("gru", ("color",), tune_epochs=0, variety=Variety(either_hand=True))
-GESTURES = replace(COLOR, mimes=840)
+GESTURES = replace(COLOR, mimes=960)
 RGBD = replace(GESTURES, kind="fusion", streams=("color", "depth"))
 RECIPES = {
     "gestures": ("utd_gestures", GESTURES),

@@ -118,6 +118,9 @@ def train(
     device: str = "cpu",
 ) -> Vocabulary:
     """A run that was stopped carries on from `runs`, if its clips and recipe are the same."""
+    if device == "cuda" and not torch.cuda.is_available():
+        raise KinesightError("PyTorch finds no usable GPU. Use --device cpu.")
+    device = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
     everything = [*examples, *validation]
     labels = sorted({example.label for example in examples})
     if len(everything) > MAX_CLIPS:

@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 import typer
 
 from app.commands.teach import Clips, Force, Mirrored, Output, check_output, choose_streams, gather_examples
-from pipeline.errors import KinesightError
 from pipeline.options import Device
 
 
@@ -37,20 +36,15 @@ def _command(name: str, kind: Literal["gru", "fusion"], about: str) -> Callable[
         held = gather_examples(validation, mirrored) if validation else []
         streams = choose_streams(examples, "auto")
 
-        import torch
-
         from app.console import say
         from pipeline.signs.vocabulary import save_vocabulary
         from training.signs.bank import Variety
         from training.signs.train import Recipe, train
 
-        if device == "cuda" and not torch.cuda.is_available():
-            raise KinesightError("PyTorch finds no usable GPU. Use --device cpu.")
         streams = streams if kind == "fusion" else streams[:1]
         say("info", f"Training on the {' and '.join(streams)} of {len(examples)} clips.")
         recipe = Recipe(kind, streams, epochs, tune_epochs, Variety(either_hand=either_hand), seed)
-        place = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
-        save_vocabulary(train(examples, recipe, runs, held, lambda text: say("info", text), place), output)
+        save_vocabulary(train(examples, recipe, runs, held, lambda text: say("info", text), device), output)
         say("info", f"Wrote {output}. Use it with: --models signs --signs {output}")
 
     command.__name__, command.__doc__ = name, about
