@@ -64,11 +64,9 @@ class Sessions(QObject):
             menu.addSeparator()
 
     def _opened(self, engine: Engine) -> None:
-        before, spec = self.replayed, self._player.spec or ""
+        before, place = self.replayed, Path(engine.info.key)  # only a file's key is an absolute path
         # The source has just read the session, so this finds it ready.
-        self.replayed = (
-            open_session(engine.info.key) if spec != "demo" and is_session(engine.info.key) else None
-        )
+        self.replayed = open_session(place) if place.is_absolute() and is_session(place) else None
         if self.replayed is None or before is None or before.folder != self.replayed.folder:
             self._rest_models()
         self._show_replay()

@@ -65,7 +65,8 @@ class SessionClock:
         shift_s = -frame.time_s
         if self.reached is not None:
             before = self._shots[self.reached.epoch]
-            shift_s = before.shift_s if self._live else shift_s + self.times_ms[-1] / 1000 + self._interval_s
+            goes_on = self._live or frame.index == self.reached.frame + 1  # as at a change of size
+            shift_s = before.shift_s if goes_on else shift_s + self.times_ms[-1] / 1000 + self._interval_s
             before.end_ms = max(earliest_ms, to_ms(frame.time_s + shift_s)) - 1
         self._shots[frame.epoch] = _Shot(shift_s, max(earliest_ms, to_ms(frame.time_s + shift_s)))
 

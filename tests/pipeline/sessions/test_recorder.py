@@ -87,11 +87,11 @@ def test_any_size_reads_back_as_it_was(tmp_path, size_wh):
 
 
 def test_a_change_of_size_keeps_every_frame_at_its_own_size(tmp_path):
-    sizes = [(160, 120)] * 4 + [(200, 90)] * 4 + [(160, 120)] * 2
+    sizes = [(160, 120)] * 2 + [(200, 90)] * 6 + [(160, 120)] * 2
     record(tmp_path, Scripted(steady(10), sizes.__getitem__, lambda number: depth_of(number, sizes[number])))
     frames = replay(tmp_path)
     assert (numbers(frames), [frame.size_wh for frame in frames]) == (list(range(10)), sizes)
-    assert [frame.time_s for frame in frames] == pytest.approx(steady(10), abs=0.001)
+    assert [frame.time_s for frame in frames] == [round(time_s, 3) for time_s in steady(10)]
     with opened(tmp_path) as source:
         for index in (9, 5, 0, 7):
             assert np.array_equal(source.frame_at(index).depth_mm, depth_of(index, sizes[index]))
