@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QPolygonF, QTransform
 
 from app.overlay.canvas import Canvas, Layer
@@ -44,18 +45,25 @@ def paint_totals(canvas: Canvas, number: int, line: Line, going_in: int, going_o
 
 @dataclass(slots=True)
 class _Trail:
-    points: deque[tuple[float, float, float]] = field(default_factory=deque)  # time, x and y
-    velocity: tuple[float, float] = (0.0, 0.0)
+    boxes: deque[tuple[float, NDArray[np.float64]]] = field(default_factory=deque)  # each with its time
 
-    def extend(self, time_s: float, x: float, y: float) -> None:
-        if len(self.points) > 1 and self.points[-1][0] - self.points[-2][0] < _TRAIL_STEP_S:
-            self.points.pop()
-        self.points.append((time_s, x, y))
-        while self.points[0][0] < time_s - _TRAIL_S:
-            self.points.popleft()
-        then_s, then_x, then_y = self.points[-min(3, len(self.points))]
-        if time_s > then_s:
-            self.velocity = (x - then_x) / (time_s - then_s), (y - then_y) / (time_s - then_s)
+    def extend(self, time_s: float, xyxy: NDArray[np.float64]) -> None:
+        if len(self.boxes) > 1 and self.boxes[-1][0] - self.boxes[-2][0] < _TRAIL_STEP_S:
+            self.boxes.pop()
+        self.boxes.append((time_s, xyxy))
+        while self.boxes[0][0] < time_s - _TRAIL_S:
+            self.boxes.popleft()
+
+    def ahead(self, span_s: float) -> NDArray[np.float64]:
+        """Where the last box will be, if its edges go on as they have."""
+        now_s, now = self.boxes[-1]
+        then_s, then = next((b for b in reversed(self.boxes) if now_s - b[0] >= _TRAIL_STEP_S), self.boxes[0])
+        return now + (now - then) * span_s / max(now_s - then_s, _TRAIL_STEP_S / 4)
+
+
+def _middle(xyxy: NDArray[np.float64]) -> QPointF:
+    left, top, right, bottom = xyxy.tolist()
+    return QPointF(left + right, top + bottom) / 2
 
 
 def _outlines(vehicle: Vehicle) -> list[QPolygonF]:
@@ -79,6 +87,7 @@ def _caption(vehicle: Vehicle, width_px: float) -> str:
 class VehiclesLayer(Layer):
     def __init__(self) -> None:
         self._event: VehiclesEvent | None = None
+        self._run: object = None
         self._outlines: list[list[QPolygonF]] = []
         self._trails: dict[int | None, _Trail] = {}
         self._counted_s: dict[int, float] = {}  # when each line last counted
@@ -102,32 +111,36 @@ class VehiclesLayer(Layer):
 
     def _take(self, event: VehiclesEvent, result: Result) -> None:
         self._event, self._outlines = event, [_outlines(vehicle) for vehicle in event.objects]
-        self._trails = {n: t for n, t in self._trails.items() if 0 <= event.time - t.points[-1][0] < _TRAIL_S}
+        if result.detail is not self._run:
+            self._run, self._trails = result.detail, {}
+        self._trails = {n: t for n, t in self._trails.items() if 0 <= event.time - t.boxes[-1][0] < _TRAIL_S}
         for vehicle in event.objects:
             if vehicle.id is not None:
-                left, top, right, bottom = vehicle.xyxy
-                trail = self._trails.setdefault(vehicle.id, _Trail())
-                trail.extend(event.time, (left + right) / 2, (top + bottom) / 2)
+                self._trails.setdefault(vehicle.id, _Trail()).extend(
+                    event.time, np.array(vehicle.xyxy, float)
+                )
         self._counted_s |= {e.line: e.time for e in result.events if isinstance(e, CrossingEvent)}
 
     def _paint_vehicles(self, canvas: Canvas, event: VehiclesEvent, age_s: float) -> None:
         painter, tags = canvas.painter, []
         for vehicle, outlines in zip(event.objects, self._outlines, strict=True):
-            color, trail = CLASS_COLORS.get(vehicle.label, TEXT), self._trails.get(vehicle.id, _Trail())
-            dx, dy = (speed * age_s for speed in trail.velocity)
-            to_view = QTransform.fromTranslate(dx, dy) * canvas.to_view
+            color, trail = CLASS_COLORS.get(vehicle.label, TEXT), self._trails.get(vehicle.id)
+            seen = np.array(vehicle.xyxy, float)
+            xyxy = trail.ahead(age_s) if trail else seen
+            scale = (xyxy[2:] - xyxy[:2]) / np.maximum(seen[2:] - seen[:2], 1)
+            if scale.min() <= 0:  # it has left the picture
+                continue
+            moved = QTransform(scale[0], 0, 0, scale[1], *(xyxy[:2] - seen[:2] * scale)) * canvas.to_view
             # Qt draws a pen one pixel wide many times faster than any other.
-            painter.setPen(faded(color, 0.7))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            path = [QPointF(x, y) for _, x, y in trail.points]
-            path += [end + QPointF(dx, dy) for end in path[-1:]]
-            painter.drawPolyline(canvas.to_view.map(QPolygonF(path)))
+            if trail:
+                painter.setPen(faded(color, 0.8))
+                path = QPolygonF([*(_middle(box) for _, box in trail.boxes), _middle(xyxy)])
+                painter.drawPolyline(canvas.to_view.map(path))
             painter.setPen(color)
             painter.setBrush(faded(color, 0.35))
             for outline in outlines:
-                painter.drawPolygon(to_view.map(outline))
-            xyxy = np.add(vehicle.xyxy, (dx, dy, dx, dy)).tolist()
-            if text := _caption(vehicle, canvas.rect(xyxy).width() / canvas.unit):
-                tags.append((text, xyxy, color))
+                painter.drawPolygon(moved.map(outline))
+            if text := _caption(vehicle, canvas.rect(xyxy.tolist()).width() / canvas.unit):
+                tags.append((text, xyxy.tolist(), color))
         for tag in reversed(tags):  # the surest goes on top
             canvas.tag(*tag)

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 WARM_UP = 60  # steps
-STEADY_SHARE = 0.25  # of the run; the rate then falls in a straight line
+STEADY_SHARE = 0.25  # of the run; the rate then falls, at first steeply
 BACKBONE_SHARE = 0.45  # of the rate, for pretrained layers
 
 
@@ -37,9 +37,8 @@ class Optimizer:
         ]
 
     def step(self, steps_done: int, progress: float) -> None:
-        share = min(1.0, (steps_done + 1) / WARM_UP) * min(
-            1.0, max(0.01, (1 - progress) / (1 - STEADY_SHARE))
-        )
+        cooled = max(0.0, progress - STEADY_SHARE) / (1 - STEADY_SHARE)
+        share = min(1.0, (steps_done + 1) / WARM_UP) * max(0.01, 1 - cooled**0.5)
         norm = nn.utils.clip_grad_norm_(self._network.parameters(), 10.0, foreach=True)
         if norm.isfinite():
             for weights, rows in self._views:

@@ -16,7 +16,7 @@ MAX_INSTANCES = 255  # masks in one image: each pixel names its vehicle in a byt
 SMALLEST_SIDE = 5  # pixels; a thinner vehicle is ignored
 SMALLEST_TILE = 40
 LEAST_FILL = 0.33  # of its box; a sparser mask is usually of a windscreen or of something in front
-EMPTY_SHARE = 0.06  # of tiles, from images with no vehicle in them
+EMPTY_SHARE = 0.08  # of tiles, from images with no vehicle in them
 LEAST_SOURCE_SHARE = 0.015  # of tiles, so that a few frames from one more camera are not drowned
 TURNED_SHARE = 0.07  # of tiles, turned by any angle as a camera straight above sees them
 
@@ -169,6 +169,8 @@ class Sampler:
                 degrees = 90 * self._random.integers(4) + self._random.normal(0, 15)
             if self._chance(0.85):
                 focus = (box[:2] + box[2:]) / 2
+        elif self._chance(0.4):  # there are few empty pictures, so they are varied the more
+            scale, degrees = scale * self._between(0.4, 1.3), 90 * self._random.integers(4)
 
         matrix = np.column_stack([self._linear_map(scale, degrees), [0, 0]])
         extent = _moved(whole, matrix)[0]
@@ -177,6 +179,9 @@ class Sampler:
         matrix[:, 2] = -np.clip(corner, extent[:2], extent[2:] - size_wh)
         width, height = size_wh.tolist()
         rgb, instances = _warp(source, matrix, (width, height))
+        if not len(source.xyxy) and self._chance(0.35):  # in a dark room, lamps look like headlights
+            dusk = 255 * np.linspace(0, 1, 256) ** self._between(1.5, 5) * self._between(0.3, 1.0)
+            rgb = cv2.LUT(rgb, dusk.astype(np.uint8))
 
         full = _moved(source.xyxy, matrix)
         xyxy = np.clip(full, 0, [width, height] * 2)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from pipeline.analyzers.vehicles.tracks import Track
 
 DEFAULT_MIN_SCORE = 0.35
-WEAK_SCORE = 0.15  # down to this, a detection carries on a confirmed track
+WEAK_SCORE = 0.2  # down to this, a detection carries on a confirmed track
 MAX_LINES = 32
 
 
@@ -32,6 +32,7 @@ class VehiclesAnalyzer(Analyzer):
     def __init__(self, source: SourceInfo, options: Options) -> None:
         super().__init__(source, options)
         self._lines = options.lines
+        self._run = object()  # tells the overlay when numbers start again from 1
         self._min_score = DEFAULT_MIN_SCORE if options.min_score is None else options.min_score
         self._passages: dict[Track, dict[Line, Passage]] = {}
         self._speedometers: dict[Track, Speedometer] = {}
@@ -97,7 +98,7 @@ class VehiclesAnalyzer(Analyzer):
             totals=self._line_totals(),
             reused=unchanged is not None,
         )
-        result = Result.of(frame, event, *crossings, detail=found)
+        result = Result.of(frame, event, *crossings, detail=self._run)
         self._seen = frame, found, result
         return result
 

@@ -12,7 +12,7 @@ _LEAST_SPAN_S = 0.4
 _LEAST_POINTS = 4
 _EDGE_PX = 3  # a box this near the picture's edge is cut off, so it does not move with its vehicle
 _FOOT_NOISE = 0.02  # of the box's height
-_TOLERANCE_KMH, _TOLERANCE_SHARE = 2.0, 0.04  # a speed less certain than both is not given
+_TOLERANCE_KMH, _TOLERANCE_SHARE = 0.5, 0.02  # a speed less certain than both is not given
 
 
 def footprints(road: RoadPlane, xyxy: NDArray, size_wh: tuple[int, int]) -> NDArray[np.float64]:

@@ -22,11 +22,12 @@ class Settings:
     memory_s: float = 1.5  # a moving track may be hidden for this long
     standing_memory_s: float = 6.0  # a queue hides its vehicles for longer
     standing_speed: float = 0.15  # a second
+    growth_s: float = 0.4  # an unseen box grows or shrinks for this long
     box_noise: float = 0.05
-    acceleration: float = 0.8  # a second, each second
+    acceleration: float = 1.2  # a second, each second
     first_speed: float = 5.0  # a second: how unsure a new track's speed is
     least_iou: float = 0.2
-    least_weak_iou: float = 0.45  # for a detection that scores too low to start a track
+    least_weak_iou: float = 0.35  # for a detection that scores too low to start a track
     gate_sigmas: float = 3.0
     furthest: float = 2.5
     most_growth: float = 1.7
@@ -42,6 +43,10 @@ def box_ious(a: NDArray, b: NDArray) -> Floats:
     shared = (np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])).clip(0).prod(2)
     areas = (a[:, 2:] - a[:, :2]).prod(1)[:, None] + (b[:, 2:] - b[:, :2]).prod(1)
     return shared / np.maximum(areas - shared, 1e-9)
+
+
+def _sizes(xyxy: Floats) -> Floats:
+    return np.sqrt((xyxy[:, 2:] - xyxy[:, :2]).clip(1).prod(1))
 
 
 def _colours(rgb: NDArray[np.uint8], xyxy: NDArray) -> Floats:
@@ -80,9 +85,9 @@ class Track:
 
     def expected(self, time_s: float) -> Floats:
         """Hidden for long, the box moves on but soon stops growing or shrinking."""
-        elapsed_s = time_s - self.seen_s
+        elapsed_s = (time_s - self.seen_s) * self._nearing(time_s)
         drift = (self.velocity + self.velocity[[2, 3, 0, 1]]) / 2
-        return self.xyxy + drift * elapsed_s + (self.velocity - drift) * min(elapsed_s, 0.2)
+        return self.xyxy + drift * elapsed_s + (self.velocity - drift) * min(elapsed_s, SETTINGS.growth_s)
 
     def spread(self, time_s: float) -> float:
         return (self._covariance_at(time_s)[0] + SETTINGS.box_noise**2) ** 0.5
@@ -91,7 +96,7 @@ class Track:
         place, both, speed = self._covariance_at(time_s)
         total, expected = place + SETTINGS.box_noise**2, self.expected(time_s)
         self.xyxy = expected + place / total * (xyxy - expected)
-        self.velocity = self.velocity + both / total * (xyxy - expected)
+        self.velocity = self.velocity * self._nearing(time_s) ** 2 + both / total * (xyxy - expected)
         self._covariance = place * (1 - place / total), both * (1 - place / total), speed - both**2 / total
         self.colours = self.colours + 0.2 * (colours - self.colours)
         self.hits, self.seen_s = self.hits + 1, time_s
@@ -106,6 +111,13 @@ class Track:
         speed = np.hypot(*(self.velocity[:2] + self.velocity[2:]) / 2) / self.size
         standing = speed < SETTINGS.standing_speed and self.seen_s - self.born_s > 1
         return time_s - self.seen_s > (SETTINGS.standing_memory_s if standing else SETTINGS.memory_s)
+
+    def _nearing(self, time_s: float) -> float:
+        """By how much perspective will have enlarged the vehicle, and so its steps across the picture."""
+        (left, top, right, bottom), (vl, vt, vr, vb) = self.xyxy.tolist(), self.velocity.tolist()
+        # Only growth that both sides share is perspective; a box that enters the picture grows one way.
+        rate = sorted([(vr - vl) / max(right - left, 1), (vb - vt) / max(bottom - top, 1), 0.0])[1]
+        return 1 / max(1 - rate * min(time_s - self.seen_s, SETTINGS.growth_s), 0.6)
 
     def _covariance_at(self, time_s: float) -> tuple[float, float, float]:
         (place, both, speed), dt, noise = self._covariance, time_s - self.seen_s, SETTINGS.acceleration**2
@@ -170,7 +182,7 @@ class Tracker:
         ious = box_ious(expected.clip(0, size_wh * 2), xyxy)
         centres = (expected[:, :2] + expected[:, 2:]) / 2
         distances = np.linalg.norm(centres[:, None] - (xyxy[:, :2] + xyxy[:, 2:]) / 2, axis=2) / sizes
-        growth = np.abs(np.log(np.sqrt((xyxy[:, 2:] - xyxy[:, :2]).prod(1).clip(1)) / sizes))
+        growth = np.abs(np.log(_sizes(xyxy) / _sizes(expected.clip(0, size_wh * 2))[:, None]))
         unlike = np.abs(np.array([track.colours for track in tracks])[:, None] - colours).mean(2)
 
         # A track that has left the picture, or has been hidden, must not take over the next vehicle.
