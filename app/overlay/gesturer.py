@@ -5,14 +5,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.overlay.canvas import Canvas, Layer
-from app.theme import MODEL_COLORS, WARNING, faded
+from app.theme import BACKDROP, MODEL_COLORS, WARNING, faded
 from pipeline.analyzers.gesturer import GesturerDetail
 from pipeline.events import GesturerEvent
 from pipeline.frame import Frame, Result
 
 _STALE_S = 0.5
 _FAINTEST = 0.1
-_OPACITY = 0.42
+_OPACITY = 0.33
 
 
 def heat_rgba(heat: NDArray[np.float32]) -> NDArray[np.uint8]:
@@ -41,7 +41,8 @@ class GesturerLayer(Layer):
         color = MODEL_COLORS["gesturer"]
         if detail and detail.outline is not None:
             points = cv2.approxPolyDP(detail.outline, frame.size_wh[0] / 1000, True)[:, 0].tolist()
-            canvas.polyline([*points, points[0]], color, 2.5)
+            canvas.polyline([*points, points[0]], faded(BACKDROP, 0.55), 4.5)
+            canvas.polyline([*points, points[0]], color, 2)
         else:
             canvas.box(event.xyxy, faded(color, 0.9))
         distance = "" if event.distance_m is None else f" · {event.distance_m:.1f} m"

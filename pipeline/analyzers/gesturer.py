@@ -1,5 +1,6 @@
 """Finds the one person who is gesturing, from the last half second of depth."""
 
+import math
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,17 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from models_onnx.gesturer import WINDOW, WINDOW_FPS, Localizer, nearness, shrink, window_indices
+from models_onnx.gesturer import MAP_WH, WINDOW, WINDOW_FPS, Localizer, nearness, shrink, window_indices
 from pipeline.analyzers.base import Analyzer
 from pipeline.analyzers.gesturer_body import find_body
 from pipeline.analyzers.gesturer_choice import Chooser
-from pipeline.errors import KinesightError, log
+from pipeline.errors import KinesightError
 from pipeline.events import GesturerEvent
 from pipeline.frame import Frame, Result
 from pipeline.options import Options
 from pipeline.sources.base import SourceInfo
 
 _WARN_AFTER_S = 1.0
+_AFTERGLOW_S = 0.6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -74,27 +76,31 @@ class GesturerAnalyzer(Analyzer):
     def reset(self) -> None:
         self._recent: deque[tuple[float, NDArray[np.float32]]] = deque()
         self._chooser = Chooser()
+        self._glow, self._glow_at_s = np.zeros(MAP_WH[::-1], np.float32), -math.inf
         self._troubled_since_s: float | None = None
 
     def process(self, frame: Frame, upstream: Mapping[str, Result]) -> Result:
         depth_mm = np.zeros((1, 1), np.uint16) if frame.depth_mm is None else frame.depth_mm
         small = shrink(depth_mm)
-        self._watch(depth_trouble(small, self.source.name), frame.time_s)
+        warning = self._watch(depth_trouble(small, self.source.name), frame.time_s)
         self._frames += 1
         if self._trouble:
             self._recent.clear()
             self._chooser = Chooser()
             event = GesturerEvent(**frame.stamp(), active=False, confidence=0.0)
-            return Result.of(
-                frame, event, detail=GesturerDetail(np.zeros((1, 1), np.float32), None, self._trouble)
-            )
+            detail = GesturerDetail(np.zeros((1, 1), np.float32), None, self._trouble)
+            return Result.of(frame, event, detail=detail, warning=warning)
         maps = self._localizer(self._window(frame.time_s, small))
+        # As a gesture slows, the map shrinks to the arm; its afterglow keeps the outline on the whole body.
+        fade = math.exp((self._glow_at_s - frame.time_s) / _AFTERGLOW_S)
+        self._glow = np.maximum(maps.gesturer, fade * np.minimum(self._glow, 2 * maps.person))
+        self._glow_at_s, glowing = frame.time_s, maps._replace(gesturer=self._glow)
         camera = self._depth_camera(self.source, (depth_mm.shape[1], depth_mm.shape[0]))
         focal_share = camera.focal_xy[0] / camera.size_wh[0]
         body, confidence = self._chooser.update(
             maps.gesturer,
             frame.time_s,
-            lambda peak: find_body(maps, peak, depth_mm, frame.size_wh, focal_share),
+            lambda peak: find_body(glowing, peak, depth_mm, frame.size_wh, focal_share),
         )
         self._active_frames += body is not None
         event = GesturerEvent(
@@ -124,8 +130,8 @@ class GesturerAnalyzer(Analyzer):
             recent.popleft()
         return np.stack([recent[i][1] for i in window_indices([at_s for at_s, _ in recent])])
 
-    def _watch(self, trouble: str | None, time_s: float) -> None:
-        """Useless depth may pass, as when a hand covers the sensor, so it stops nothing before the end."""
+    def _watch(self, trouble: str | None, time_s: float) -> str | None:
+        """Useless depth may pass, as when a hand covers the sensor, so it gets one warning and no stop."""
         self._trouble = trouble
         if trouble is None:
             self._had_depth, self._troubled_since_s = True, None
@@ -134,5 +140,5 @@ class GesturerAnalyzer(Analyzer):
         elif time_s - self._troubled_since_s >= _WARN_AFTER_S and not self._warned:
             # A file that never had depth ends in an error, which says the same.
             self._warned = self.source.live or self._had_depth
-            if self._warned:
-                log.warning("%s", trouble)
+            return trouble if self._warned else None
+        return None

@@ -18,11 +18,13 @@ class BodySettings:
     core_share: float = 0.6  # Of the peak: cells that are surely the body.
     fringe_share: float = 0.1  # Cells that may hold a part of it.
     hand_m: float = 0.25  # How far past the fringe a hand may reach.
+    min_person: float = 0.06  # Below this a cell is surely the room.
     nearer_m: float = 0.85  # An arm toward the sensor.
     farther_m: float = 0.4
     slope_span_m: float = 0.06
     floor_slope: float = 1.0  # Metres nearer for each metre down the picture.
-    min_head: float = 0.3
+    head_aside_m: float = 0.33  # From the trunk; a raised hand is farther out.
+    min_head: float = 0.2
     face_wh_m: tuple[float, float] = (0.19, 0.23)
 
 
@@ -79,8 +81,9 @@ def find_body(
     allowed = cv2.dilate(fringe, np.ones((reach, reach), np.uint8))
     allowed[waist:] &= _upright(depth, px_per_m)[waist:]
     others = _enlarge(maps.person * (heat < SETTINGS.fringe_share)) > 0.5
+    allowed &= (_enlarge(maps.person) > SETTINGS.min_person) & ~others
     band = cv2.inRange(depth, max(body_mm - 1000 * SETTINGS.nearer_m, 1), body_mm + 1000 * SETTINGS.farther_m)
-    candidates = cv2.morphologyEx(band & allowed & ~others, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    candidates = cv2.morphologyEx(band & allowed, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
     labels = cv2.connectedComponents(candidates)[1]
     votes = np.bincount(labels[core], minlength=2)[1:]
     if not votes.any():
@@ -94,10 +97,12 @@ def find_body(
     trunk = np.argwhere(inside >= 0.6 * inside.max())[:, ::-1]
     middle = trunk[np.abs(trunk - trunk.mean(axis=0)).sum(axis=1).argmin()] + (x, y)
     cover = cv2.resize(mask * np.uint8(255), MAP_WH, interpolation=cv2.INTER_AREA)
+    aside_m = ((np.arange(MAP_WH[0]) + 0.5) * _WORK_WH[0] / MAP_WH[0] - middle[0]) / px_per_m
+    heads = maps.head * (cover > 0) * (abs(aside_m) < SETTINGS.head_aside_m)
     return Body(
         xy=(int((middle[0] + 0.5) * scale[0]), int((middle[1] + 0.5) * scale[1])),
         xyxy=_box(np.array([[x, y], [x + width, y + height]]) * scale, frame_wh),
-        head_xyxy=_head(maps.head * (cover > 0), mask & band, depth, frame_wh, focal_share),
+        head_xyxy=_head(heads, mask & band, depth, frame_wh, focal_share),
         distance_m=body_mm / 1000,
         outline=((outline + 0.5) * scale).astype(np.float32),
         cells=cover > 0,

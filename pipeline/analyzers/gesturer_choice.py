@@ -12,9 +12,9 @@ from pipeline.analyzers.gesturer_body import Body, Cell
 
 @dataclass(frozen=True, slots=True)
 class ChoiceSettings:
-    take_above: float = 0.7
+    take_above: float = 0.6
     take_after_s: float = 0.09  # So at least two frames, at any rate.
-    keep_above: float = 0.35
+    keep_above: float = 0.2
     keep_for_s: float = 0.3  # Bridges the pause at the turn of a gesture.
 
 

@@ -13,6 +13,8 @@ from training.gesturer.compositor import BYSTANDER_LEVEL
 
 Kind = Literal["default", "paper-3d", "paper-2d"]
 _PAPER_RANGE_MM = 8000
+#: Taken off the gesturer's logit, which puts the validation split's best threshold at the paper's 0.3.
+_DOUBT = 1.25
 
 
 class Network(nn.Module):
@@ -142,7 +144,7 @@ class DefaultNetwork(Network):
         return functional.interpolate(logits.float(), MAP_WH[::-1], mode="bilinear")
 
     def forward(self, windows: Tensor) -> Tensor:
-        return self.logits(windows).sigmoid()
+        return (self.logits(windows) - windows.new_tensor([_DOUBT, 0, 0]).view(3, 1, 1)).sigmoid()
 
     def loss(self, windows: Tensor, maps: Tensor) -> Tensor:
         """Each cell's error, and that of the brightest cells on and off the gesturer, which decide."""

@@ -32,14 +32,11 @@ def gesturer(
     """Train the model that finds who is gesturing. Run the same command again to resume."""
     if output.exists():
         raise KinesightError(f"{output} exists already. Move it, or name another file with --output.")
-    import torch
-
     from app.console import progress_bar, say
     from training.gesturer.data import training_data
-    from training.gesturer.train import Plan, export, train
+    from training.gesturer.train import Plan, export, pick_device, train
 
-    if device == "cuda" and not torch.cuda.is_available():
-        raise KinesightError("PyTorch finds no CUDA device. Use --device cpu.")
+    where = pick_device(device)
     plan = Plan.usual(network, sequences, seed, scratch=scratch)
     takes, rooms = training_data(data)
     say("info", f"Composing {plan.sequences:,} scenes from {len(takes)} takes and {len(rooms)} rooms.")
@@ -52,7 +49,7 @@ def gesturer(
             takes,
             rooms,
             checkpoint,
-            "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu",
+            where,
             lambda seen, loss: bar.update(task, completed=seen, description=f"Training, loss {loss:.3f}"),
         )
     output.write_bytes(export(trained))
