@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from benchmarks.common import data_parser, median_ms, print_table
+from benchmarks.common import data_parser, print_table
 from benchmarks.gesturer_live import live_tables
 from models_onnx.gesturer import MAP_WH, Localizer, nearness
 from training.gesturer.compositor import BYSTANDER_LEVEL, HALF_MOVING, PAPER_MIX, Compositor, Recipe, Sample
@@ -92,14 +92,7 @@ def main() -> None:
             print_table(
                 ["Gesture", *scores], ([g, *(_spread(s, g) for s in scores.values())] for g in gestures)
             )
-    times = {
-        name: median_ms(partial(by_seed[0], samples[0].depth_mm), 60) for name, by_seed in methods.items()
-    }
-    paper_ms = next(ms for name, ms in times.items() if name.startswith("paper-3d"))
-    print_table(
-        ["Preparation and network", "ms", "Of paper-3d"], ([n, ms, ms / paper_ms] for n, ms in times.items())
-    )
-    live_tables(args.data, paper_ms)
+    live_tables(args.data)
 
 
 if __name__ == "__main__":

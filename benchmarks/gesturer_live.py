@@ -1,13 +1,16 @@
-"""The whole gesturer analyzer on streams: real walkers, and the demo."""
+"""The whole gesturer analyzer on streams: real walkers, the demo, and its speed."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.common import data_parser, print_table
+from benchmarks.common import data_parser, median_ms, print_table
+from models_onnx.gesturer import WINDOW, Localizer, nearness, shrink
 from pipeline.analyzers.gesturer import GesturerAnalyzer
 from pipeline.events import GesturerEvent
 from pipeline.frame import Frame
@@ -15,6 +18,7 @@ from pipeline.options import Options
 from pipeline.sources import open_source
 from pipeline.sources.base import SourceInfo
 from pipeline.sources.demo.script import TURNS
+from pipeline.sources.demo.stage import Stage
 
 WALKERS = ("filinha", "imgseq1")
 WALKERS_FPS = 4.0
@@ -40,7 +44,7 @@ def analyse_depth(frames_mm: NDArray[np.uint16], fps: float) -> list[tuple[Gestu
     return list(analyse(info, (Frame(i, i / fps, depth_mm=picture) for i, picture in enumerate(pictures))))
 
 
-def live_tables(data: Path, paper_ms: float | None = None) -> None:
+def live_tables(data: Path) -> None:
     rows = []
     for name in WALKERS:
         seen = analyse_depth(np.load(data / "depth" / "walkers" / f"{name}.npz")["depth"], WALKERS_FPS)
@@ -54,15 +58,27 @@ def live_tables(data: Path, paper_ms: float | None = None) -> None:
     print_table(
         ["Demo turn", "Marked after, s"], ([turn.gesture, s] for turn, s in zip(TURNS, delays, strict=True))
     )
+    _speed_table(seen)
+
+
+def _speed_table(demo: Sequence[tuple[GesturerEvent, float, float]]) -> None:
+    """The paper's networks are untrained here, which does not change their time."""
+    from training.gesturer.networks import build
+    from training.gesturer.train import predictor
+
+    stage, shipped = Stage(), Localizer(device="cpu")
+    window = np.stack([shrink(stage.render(2 + i / 30)[1]) for i in range(WINDOW)])
     times = {
-        label: float(np.median([ms for event, _, ms in seen if event.active == active]))
-        for label, active in (("Nobody gestures", False), ("With outline and head", True))
+        "paper-3d": median_ms(partial(predictor(build("paper-3d")), window), 60),
+        "paper-2d": median_ms(partial(predictor(build("paper-2d")), window), 60),
+        "default": median_ms(lambda: shipped(nearness(window)), 60),
     }
-    print_table(
-        ["Analyzer at 640×480", "ms", "Of paper-3d"],
-        ([label, ms, ms / paper_ms if paper_ms else "-"] for label, ms in times.items()),
-    )
+    for label, active in (("nobody gesturing", False), ("with outline and head", True)):
+        times[f"Analyzer, {label}"] = float(np.median([ms for e, _, ms in demo if e.active == active]))
+    rows = ([name, ms, ms / times["paper-3d"]] for name, ms in times.items())
+    print_table(["With preparation", "ms a frame", "Of paper-3d"], rows)
 
 
 if __name__ == "__main__":
+    cv2.setNumThreads(1)
     live_tables(data_parser(__doc__).parse_args().data)

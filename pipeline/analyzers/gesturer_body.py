@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from models_onnx.gesturer import MAP_WH, Maps
 
 Cell = tuple[int, int]  # Row and column of the maps.
 Box = tuple[int, int, int, int]
-_WORK_WH = (320, 240)
+_CELL_PX = 10
+_WORK_WH = (MAP_WH[0] * _CELL_PX, MAP_WH[1] * _CELL_PX)
+_MARGIN_CELLS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,7 @@ def _part_at(mask: NDArray[np.bool_], at: Cell) -> NDArray[np.bool_]:
 
 
 def _enlarge(cells: NDArray[np.generic]) -> NDArray[np.float32]:
-    return cv2.resize(cells.astype(np.float32), _WORK_WH, interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(cells.astype(np.float32), None, fx=_CELL_PX, fy=_CELL_PX)
 
 
 def _upright(depth_mm: NDArray[np.uint16], px_per_m: float) -> NDArray[np.uint8]:
@@ -66,67 +68,91 @@ def find_body(
 ) -> Body | None:
     """The person under the gesturer map's `peak`. `focal_share` is focal length over picture width."""
     heat = maps.gesturer / maps.gesturer[peak]
+    left, _, columns, _ = cv2.boundingRect(_part_at(heat >= SETTINGS.fringe_share, peak).view(np.uint8))
+    # Only the strip of columns round the person is worked on.
+    strip = slice(max(left - _MARGIN_CELLS, 0), left + columns + _MARGIN_CELLS)
     depth = cv2.resize(depth_mm, _WORK_WH, interpolation=cv2.INTER_NEAREST_EXACT)
-    core = (_enlarge(_part_at(heat >= SETTINGS.core_share, peak)) > 0.5) & (depth > 0)
+    depth = np.ascontiguousarray(depth[:, strip.start * _CELL_PX : strip.stop * _CELL_PX])
+    focal_px = focal_share * _WORK_WH[0]
+    found = _silhouette(
+        heat[:, strip], maps.person[:, strip], (peak[0], peak[1] - strip.start), depth, focal_px
+    )
+    if found is None:
+        return None
+    mask, body_mm = found
+
+    def in_frame(points_xy: ArrayLike) -> NDArray[np.float64]:
+        """From the middles of the strip's pixels."""
+        return np.add(points_xy, (strip.start * _CELL_PX + 0.5, 0.5)) * frame_wh / _WORK_WH
+
+    x, y, width, height = cv2.boundingRect(mask)
+    contour = max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)[:, 0]
+    outline = np.mean([np.roll(contour, shift, axis=0)[::2] for shift in range(-2, 3)], axis=0)
+    inside = cv2.distanceTransform(np.pad(mask, 1), cv2.DIST_L1, 3, dstType=cv2.CV_8U)[1:-1, 1:-1]
+    trunk = cv2.findNonZero((inside >= 0.6 * inside.max()).view(np.uint8)).reshape(-1, 2)
+    middle = trunk[np.abs(trunk - trunk.mean(axis=0)).sum(axis=1).argmin()]
+    cells = np.zeros(heat.shape, bool)
+    cells[:, strip] = cv2.resize(
+        mask * np.uint8(255), heat[:, strip].shape[::-1], interpolation=cv2.INTER_AREA
+    )
+    aside_m = ((np.arange(MAP_WH[0]) - strip.start + 0.5) * _CELL_PX - middle[0]) * body_mm / focal_px / 1000
+    head_xyxy = None
+    if head := _head((maps.head * cells * (abs(aside_m) < SETTINGS.head_aside_m))[:, strip], depth * mask):
+        half = np.multiply(SETTINGS.face_wh_m, 500 * focal_share * frame_wh[0] / head[1])
+        head_xyxy = _box(in_frame(head[0]) + np.array([-half, half]), frame_wh)
+    return Body(
+        xy=tuple(in_frame(middle).astype(int).tolist()),
+        xyxy=_box(in_frame(np.array([[x, y], [x + width, y + height]]) - 0.5), frame_wh),
+        head_xyxy=head_xyxy,
+        distance_m=body_mm / 1000,
+        outline=in_frame(outline).astype(np.float32),
+        cells=cells,
+    )
+
+
+def _silhouette(
+    heat: NDArray[np.float32],
+    person: NDArray[np.float32],
+    peak: Cell,
+    depth_mm: NDArray[np.uint16],
+    focal_px: float,
+) -> tuple[NDArray[np.uint8], float] | None:
+    """The pixels under the warm cells that are at the body's depth, and that depth."""
+    core = (_enlarge(_part_at(heat >= SETTINGS.core_share, peak)) > 0.5) & (depth_mm > 0)
     if not core.any():
         return None
     # Cells at the body's edge hold the room behind it too, so the body is on the near side of the median.
-    body_mm = float(np.percentile(depth[core][::3], 40))
-    px_per_m = focal_share * _WORK_WH[0] * 1000 / body_mm
-    fringe = (_enlarge(heat * _part_at(heat >= SETTINGS.fringe_share, peak)) > SETTINGS.fringe_share).view(
-        np.uint8
-    )
+    depths_mm = np.sort(depth_mm[core][::3])
+    body_mm = float(depths_mm[len(depths_mm) * 2 // 5])
+    px_per_m = focal_px * 1000 / body_mm
+    warm = heat * _part_at(heat >= SETTINGS.fringe_share, peak)
+    fringe = (_enlarge(warm) > SETTINGS.fringe_share).view(np.uint8)
     _, top, _, height = cv2.boundingRect(fringe)
     reach, waist = 2 * min(round(SETTINGS.hand_m * px_per_m), 40) + 1, top + height * 2 // 3
     allowed = cv2.dilate(fringe, np.ones((reach, reach), np.uint8))
-    allowed[waist:] &= _upright(depth, px_per_m)[waist:]
-    others = _enlarge(maps.person * (heat < SETTINGS.fringe_share)) > 0.5
-    allowed &= (_enlarge(maps.person) > SETTINGS.min_person) & ~others
-    band = cv2.inRange(depth, max(body_mm - 1000 * SETTINGS.nearer_m, 1), body_mm + 1000 * SETTINGS.farther_m)
-    candidates = cv2.morphologyEx(band & allowed, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-    labels = cv2.connectedComponents(candidates)[1]
+    allowed[waist:] &= _upright(depth_mm, px_per_m)[waist:]
+    others = _enlarge(person * (heat < SETTINGS.fringe_share)) > 0.5
+    allowed &= (_enlarge(person) > SETTINGS.min_person) & ~others
+    nearest_mm, farthest_mm = body_mm - 1000 * SETTINGS.nearer_m, body_mm + 1000 * SETTINGS.farther_m
+    allowed &= cv2.inRange(depth_mm, max(nearest_mm, 1), farthest_mm)
+    labels = cv2.connectedComponents(cv2.morphologyEx(allowed, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)))[1]
     votes = np.bincount(labels[core], minlength=2)[1:]
-    if not votes.any():
-        return None
-    mask = (labels == 1 + votes.argmax()).view(np.uint8)
-    scale = np.divide(frame_wh, _WORK_WH)
-    contour = max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)[:, 0]
-    outline = np.mean([np.roll(contour, shift, axis=0)[::2] for shift in range(-2, 3)], axis=0)
-    x, y, width, height = cv2.boundingRect(mask)
-    inside = cv2.distanceTransform(np.pad(mask[y : y + height, x : x + width], 1), cv2.DIST_L1, 3)[1:-1, 1:-1]
-    trunk = np.argwhere(inside >= 0.6 * inside.max())[:, ::-1]
-    middle = trunk[np.abs(trunk - trunk.mean(axis=0)).sum(axis=1).argmin()] + (x, y)
-    cover = cv2.resize(mask * np.uint8(255), MAP_WH, interpolation=cv2.INTER_AREA)
-    aside_m = ((np.arange(MAP_WH[0]) + 0.5) * _WORK_WH[0] / MAP_WH[0] - middle[0]) / px_per_m
-    heads = maps.head * (cover > 0) * (abs(aside_m) < SETTINGS.head_aside_m)
-    return Body(
-        xy=(int((middle[0] + 0.5) * scale[0]), int((middle[1] + 0.5) * scale[1])),
-        xyxy=_box(np.array([[x, y], [x + width, y + height]]) * scale, frame_wh),
-        head_xyxy=_head(heads, mask & band, depth, frame_wh, focal_share),
-        distance_m=body_mm / 1000,
-        outline=((outline + 0.5) * scale).astype(np.float32),
-        cells=cover > 0,
-    )
+    return ((labels == 1 + int(votes.argmax())).view(np.uint8), body_mm) if votes.any() else None
 
 
 def _head(
-    chances: NDArray[np.float32],
-    mask: NDArray[np.uint8],
-    depth_mm: NDArray[np.uint16],
-    frame_wh: tuple[int, int],
-    focal_share: float,
-) -> Box | None:
-    row, column = divmod(int(chances.argmax()), MAP_WH[0])
-    if chances[row, column] < SETTINGS.min_head:
+    chances: NDArray[np.float32], body_mm: NDArray[np.uint16]
+) -> tuple[tuple[float, float], float] | None:
+    """The head's middle and depth, from its map and the body's own pixels."""
+    best = divmod(int(chances.argmax()), chances.shape[1])
+    if chances[best] < SETTINGS.min_head:
         return None
-    weights = _enlarge(chances * _part_at(chances > chances[row, column] / 4, (row, column))) * mask
+    weights = _enlarge(chances * _part_at(chances > chances[best] / 4, best)) * (body_mm > 0)
     moments = cv2.moments(weights)
     if not moments["m00"]:
         return None
-    middle = (np.array([moments["m10"], moments["m01"]]) / moments["m00"] + 0.5) * frame_wh / _WORK_WH
-    head_m = np.median(depth_mm[weights > weights.max() / 2]) / 1000
-    half = np.multiply(SETTINGS.face_wh_m, focal_share * frame_wh[0] / head_m / 2)
-    return _box(np.array([middle - half, middle + half]), frame_wh)
+    middle_xy = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
+    return middle_xy, float(np.median(body_mm[weights > weights.max() / 2]))
 
 
 def _box(corners: NDArray[np.floating], frame_wh: tuple[int, int]) -> Box:

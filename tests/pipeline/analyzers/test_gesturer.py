@@ -2,10 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from benchmarks.gesturer_live import WALKERS, WALKERS_FPS, analyse, analyse_depth
+from models_onnx.gesturer import Maps
 from pipeline.analyzers.gesturer import GesturerAnalyzer
-from pipeline.analyzers.gesturer_body import Body
+from pipeline.analyzers.gesturer_body import Body, find_body
 from pipeline.analyzers.gesturer_choice import Chooser
 from pipeline.errors import KinesightError
 from pipeline.frame import Frame
@@ -135,3 +138,12 @@ def test_the_first_gesturer_keeps_the_mark_until_they_stop():
 def test_a_pause_does_not_drop_the_mark_and_one_bright_frame_does_not_take_it():
     assert marked([(0.9, 0)] * 5 + [(0, 0)] * 6 + [(0.5, 0)] * 3) == "---" + "L" * 11
     assert marked([(0, 0), (1, 0), (0, 1), (0, 0)], fps=4) == "----"
+
+
+@given(st.integers(0, 2**32 - 1), st.sampled_from([(640, 480), (512, 424), (9, 5)]), st.floats(0, 1))
+def test_any_maps_over_any_depth_give_a_body_inside_the_frame_or_none(seed, size_wh, hole_share):
+    rng = np.random.default_rng(seed)
+    maps = Maps(*rng.random((3, 24, 32), np.float32) ** np.float32(rng.uniform(0.2, 9)))
+    depth_mm = (rng.choice([260, 2500, 65535]) * (rng.random(size_wh[::-1]) > hole_share)).astype(np.uint16)
+    body = find_body(maps, divmod(int(maps.gesturer.argmax()), 32), depth_mm, size_wh, 0.9)
+    assert body is None or all(holds((0, 0, *size_wh), xy) for xy in (body.xy, body.xyxy[:2], body.xyxy[2:]))
