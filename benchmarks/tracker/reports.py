@@ -125,7 +125,8 @@ def sizes(clips: Clips) -> None:
         ("1920x1080, face as small as at 640x480", (1920, 1080), 2),
     ):
         moments = list(episode(clips["david"], clips["ytf_aishwarya0"], "cut", 0))
-        whole = Pose.from_xyxy((0, 0, *moments[0].rgb.shape[1::-1]))
+        rows_px, columns_px = moments[0].rgb.shape[:2]
+        whole = Pose.from_xyxy((0, 0, columns_px, rows_px))
         place = whole.scaled(zoom)._replace(x=size_wh[0] / 2, y=size_wh[1] / 2)
         frames = [moved(moment.rgb, whole, place, size_wh) for moment in moments]
         face = moments[0].face

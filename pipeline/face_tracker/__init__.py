@@ -1,1 +1,1 @@
-"""Follows one chosen face. Importing `hybrid` or `paper` compiles the kernels; this package alone does not."""
+"""Follows one chosen face. Importing `hybrid` or `paper` compiles the kernels."""

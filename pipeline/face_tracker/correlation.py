@@ -50,7 +50,7 @@ class CorrelationFilter:
     """Scores every position of a (channels, cells, cells) feature map. Positions count from its centre."""
 
     def __init__(self, channels: int, cells: int, penalty: Floats, peak_width: float) -> None:
-        """`penalty` is the square ridge weight of each filter tap; `peak_width` is the wanted peak's sigma."""
+        """`penalty` is the ridge weight of each filter tap; `peak_width` is the wanted peak's sigma."""
         self._centres = np.arange(cells) - (cells - 1) / 2
         self.positions = np.arange(1 - cells, cells) / 2  # Responses come at every half cell.
         self._window = _Fourier(cells, self._centres)

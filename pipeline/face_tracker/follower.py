@@ -49,6 +49,7 @@ class Follower:
         window = self._cut(rgb, pose)
         local = Pose(self._side / 2, self._side / 2, self._box, self._box)
         self.palette.learn(window, local, 1.0)
+        self.palette.anchor(s.palette_anchor)
         grey, noise, _, spectra = self._describe(window)
         self._filter.learn(spectra, (0, 0), 1.0, s.first_steps)
         self._shape = Shape(grey, local, noise, s)
@@ -77,7 +78,7 @@ class Follower:
     def follow(self, seen: Sighting, likeness: float, frames: float, hurry: float) -> Pose:
         """Fit the box's shape to a sighting, and learn from it as much as from `frames` nominal frames.
 
-        An unfamiliar look, such as the back of a head, says little about size, so `likeness` scales the change.
+        An unfamiliar look, such as the back of a head, says little about size, so `likeness` damps that.
         """
         s = self._settings
         self._lessons += 1

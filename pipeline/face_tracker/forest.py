@@ -15,8 +15,8 @@ from pipeline.face_tracker.settings import ForestSettings
 
 Ints = NDArray[np.int32]
 
-# The columns of a node. A split sends a sample to CHILD, or to CHILD + 1 if bit BIT of the code at ROW, COLUMN
-# is set. A leaf has CHILD 0.
+# The columns of a node. A split sends a sample to CHILD, or to CHILD + 1 if bit BIT of the code at
+# ROW, COLUMN is set. A leaf has CHILD 0.
 CHILD, ROW, COLUMN, BIT, NEGATIVES, POSITIVES = range(6)
 NOWHERE = -1
 
@@ -45,8 +45,9 @@ class Forest:
             self.samples[slot] = sample
             self._added += 1
             turn, due = divmod(self._added, s.regrow_every)
+            regrow = NOWHERE if due else turn % s.trees
             _insert(
-                self.samples, self.leaf_of, self.nodes, self.nodes_used, slot, NOWHERE if due else turn % s.trees,
+                self.samples, self.leaf_of, self.nodes, self.nodes_used, slot, regrow,
                 s.max_gini, s.min_split, s.tests_per_split, int(self._rng.integers(1, 2**31)),
             )  # fmt: skip
 
@@ -135,7 +136,7 @@ def _grow(
                 if tried == tests:
                     break
         if tried:
-            middle = start + 0
+            middle = start + 0  # An int64 like the indices.
             for index in range(start, stop):
                 if not samples[members[index], tree[node, ROW], tree[node, COLUMN]] >> tree[node, BIT] & 1:
                     members[index], members[middle] = members[middle], members[index]
@@ -153,7 +154,7 @@ def _insert(
     samples: Bytes, leaf_of: Ints, nodes: Ints, nodes_used: Ints, slot: int, regrow: int,
     max_gini: float, min_split: int, tests: int, seed: int,
 ) -> None:  # fmt: skip
-    """File the sample in `slot` in every tree, in place of the one that was there. Tree `regrow` starts anew."""
+    """File the sample in `slot` in every tree, in place of the old one. Tree `regrow` starts anew."""
     counter = POSITIVES if slot >= len(samples) // 2 else NEGATIVES
     members = np.empty(len(samples), np.int32)
     for index in range(len(nodes)):

@@ -40,7 +40,10 @@ class HybridTracker:
         self._time_s += elapsed_s
         self._unseen_s += elapsed_s
         held = self._follow(rgb, frames)
-        if self._holds(held, rgb, depth_mm):
+        is_held = self._holds(held, rgb, depth_mm)
+        if not is_held and not self._lost and (closer := self._second_opinion(held, rgb)):
+            held, is_held = closer, self._holds(closer, rgb, depth_mm)
+        if is_held:
             look = self._check_rivals(held, rgb) if s.forest else held
         elif found := self._find(held, rgb, depth_mm):
             look = found
@@ -79,6 +82,16 @@ class HybridTracker:
         stay = self._examine(rgb, expected, s.close_reach)
         return leap if self._habit.surprise(leap) + s.leap_surprise < self._habit.surprise(stay) else stay
 
+    def _second_opinion(self, doubtful: Look, rgb: Bytes) -> Look | None:
+        """The filter averages over seconds and can misplace a turning head, so try the last look too."""
+        starts = (doubtful.seen.pose, self._motion.expected(1))
+        promise, place = max(self._memory.align(rgb, start, "last") for start in starts)
+        if promise < self._settings.second_opinion:
+            return None
+        return self._examine(
+            rgb, doubtful.seen.pose._replace(x=place.x, y=place.y), self._settings.exact_reach / 3
+        )
+
     def _holds(self, look: Look, rgb: Bytes, depth_mm: Depth | None) -> bool:
         """Whether this continues the face of a moment ago, which takes less proof than to recognise it."""
         s, habit, pose = self._settings, self._habit, look.seen.pose
@@ -99,6 +112,7 @@ class HybridTracker:
     def _recognises(self, look: Look, rgb: Bytes, depth_mm: Depth | None) -> bool:
         """The longer the face is away, the more strangers get a try, so the more proof it takes."""
         s, pose = self._settings, look.seen.pose
+        distance = distance_m(depth_mm, rgb.shape, pose)
         proof = look.known + s.proof_of_peak * min(self._habit.peak_share(look), 1)
         # Capped, so that a clear likeness still passes after the light has changed.
         proof -= min(s.proof_of_skin * max(1 - self._habit.skin_share(look), 0), s.most_skin_doubt)
@@ -106,7 +120,8 @@ class HybridTracker:
             pose.share_inside(rgb.shape) >= s.least_inside
             and proof >= s.proof + s.later_proof * min(self._unseen_s / s.later_s, 1)
             and look.known > look.other + s.other_margin
-            and self._ranger.fits(pose, distance_m(depth_mm, rgb.shape, pose))
+            and self._ranger.fits(pose, distance)
+            and not self._ranger.is_hidden(distance, self._unseen_s)
         )
 
     def _find(self, in_place: Look, rgb: Bytes, depth_mm: Depth | None) -> Look | None:
@@ -129,31 +144,31 @@ class HybridTracker:
         return look if self._recognises(look, rgb, depth_mm) else None
 
     def _check_rivals(self, held: Look, rgb: Bytes) -> Look:
-        """Now and then, learn what else the forest takes for the face, unless the box has drifted off that."""
+        """Learn what else the forest takes for the face, or go there if it is the face after all."""
         s, face = self._settings, held.seen.pose
         windows = self._rivals(held, rgb)
         if not windows:
             return held
-        likeliest = self._memory.likeliest(windows, founders=True)
-        promise, place = self._memory.align(rgb, likeliest.pose, founders=True)
+        likeliest = self._memory.likeliest(windows, "founders")
+        promise, place = self._memory.align(rgb, likeliest.pose, "founders")
         is_elsewhere = min(face.boxes_from(place), place.boxes_from(face)) > s.apart_boxes
-        is_sure = self._habit.surprise(held) <= s.sure_surprise
         if promise >= (s.lead if is_elsewhere else held.founding + s.switch_margin / 2):
             rival = self._examine(rgb, place, s.exact_reach)
             needed = s.switch_elsewhere if is_elsewhere else s.switch
             if rival.founding >= max(needed, max(held.founding, rival.other) + s.switch_margin):
                 self._memory.forget_waiting()
                 return rival
-            if is_elsewhere and is_sure:
+            if is_elsewhere:
                 self._memory.reject(rival)
-        if is_elsewhere and is_sure:
+        if is_elsewhere:
             self._memory.reject_windows([w for w in windows if face.boxes_from(w.pose) > s.apart_boxes])
         return held
 
     def _rivals(self, held: Look, rgb: Bytes) -> list[Window]:
         """Windows around the box if it no longer shows the first looks, else windows from the whole frame."""
         s, face = self._settings, held.seen.pose
-        if self._time_s < self._patrol_due_s:
+        # While the face is in doubt, neither it nor a rival can be labelled.
+        if self._time_s < self._patrol_due_s or self._lost or self._habit.surprise(held) > s.sure_surprise:
             return []
         self._patrol_due_s = self._time_s + min(s.patrol_s, self._time_s / 4)  # Often at first.
         self._patrols += 1

@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from pipeline.face_tracker.sampling import crop, patches, to_grey
 from pipeline.face_tracker.scanning import Window
 from pipeline.face_tracker.settings import MemorySettings
 from pipeline.face_tracker.target_model import TargetModel, standardise
+
+Among = Literal["trusted", "founders", "last"]
 
 _SIDE = 32
 _BOX = 36  # Pixels of the box while it is being aligned, and the moves tried there: across, down, size, tilt.
@@ -39,7 +42,7 @@ class Look:
 
 
 class Memory:
-    """A new look waits before it is trusted, so that whatever slid over the face just before a loss is dropped."""
+    """A new look waits to be trusted, so that whatever slid over the face just before a loss is dropped."""
 
     def __init__(self, first: Sighting, settings: MemorySettings) -> None:
         self._settings = s = settings
@@ -95,13 +98,13 @@ class Memory:
         for window in windows:
             self.forest.add(encode(window.patch[None]), positive=False)
 
-    def likeliest(self, windows: list[Window], *, founders: bool = False) -> Window:
-        """The one of the forest's windows that the target model, or only its first looks, favours."""
-        merit = self._resemblance(np.stack([window.patch for window in windows]), founders)
+    def likeliest(self, windows: list[Window], among: Among = "trusted") -> Window:
+        """The one of the forest's windows that the target model favours."""
+        merit = self._resemblance(np.stack([window.patch for window in windows]), among)
         merit += self._settings.vote_weight * np.array([window.score for window in windows])
         return windows[int(merit.argmax())]
 
-    def align(self, rgb: Bytes, pose: Pose, *, founders: bool = False) -> tuple[float, Pose]:
+    def align(self, rgb: Bytes, pose: Pose, among: Among = "trusted") -> tuple[float, Pose]:
         """Climb to the nearby pose that most resembles a known look. Returns that resemblance too."""
         view = pose.scaled(2)._replace(angle=0)
         grey = smooth(to_grey(crop(rgb, view, (2 * _BOX, 2 * _BOX))))
@@ -109,12 +112,12 @@ class Memory:
         stride = np.zeros(5, np.float32)
         for size in self._settings.align_steps:
             tries = local + np.vstack([size * _MOVES, -size * _MOVES, 0 * stride, stride])
-            scores = self._resemblance(patches(grey, tries, PATCH), founders)
+            scores = self._resemblance(patches(grey, tries, PATCH), among)
             up, down = scores[:-2].reshape(2, -1)
             gains = np.maximum(np.maximum(up, down) - scores[-2], 0) * np.sign(up - down)
             # The next round also tries every helpful move at once.
             chosen = tries[scores.argmax()]
-            stride = local + size * (gains / (np.abs(gains).max() + 1e-6)) @ _MOVES - chosen
+            stride[:] = local + size * (gains / (np.abs(gains).max() + 1e-6)) @ _MOVES - chosen
             best, local = float(scores.max()), chosen
         x, y, width, height, angle = local.tolist()
         across, down = pose.width / _BOX, pose.height / _BOX
@@ -142,12 +145,13 @@ class Memory:
             if positives.nearest(mirrored[None])[0] < self._settings.mirror_novel:
                 positives.add(mirrored, patch[0])
 
-    def _resemblance(self, grey_patches: Floats, founders: bool) -> Floats:
-        """The NCC with the nearest positive, on the 2bitBP patterns alone."""
-        likeness = self.model.positives.correlations(standardise(as_vectors(encode(grey_patches))))
-        if founders:
-            likeness = likeness[:, : self._settings.founders]
-        return likeness.max(axis=1) / self._settings.pattern_weight**0.5
+    def _resemblance(self, grey_patches: Floats, among: Among) -> Floats:
+        """The NCC with the nearest of those looks, on the 2bitBP patterns alone."""
+        patterns = standardise(as_vectors(encode(grey_patches))) / self._settings.pattern_weight**0.5
+        if among == "last":
+            return patterns @ self._last[: 2 * CODES]
+        likeness = self.model.positives.correlations(patterns)
+        return likeness[:, : self._settings.founders if among == "founders" else None].max(axis=1)
 
     def _teach_forest(self, look: Look, positives: int, negatives: int) -> None:
         """Show it the face and its surroundings, and store what it does not yet get right."""

@@ -7,6 +7,10 @@ from pipeline.face_tracker.settings import MotionSettings
 
 
 class Motion:
+    pose: Pose
+    _speed: tuple[float, float]  # Pixels a nominal frame.
+    _steady_size: float
+
     def __init__(self, pose: Pose, settings: MotionSettings) -> None:
         self._settings = settings
         self._usual_miss = settings.most_reach / settings.reach_per_miss

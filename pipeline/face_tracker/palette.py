@@ -16,7 +16,7 @@ BLACK = 4  # Added to each colour before it is divided by, so that noise in the 
 
 class Palette:
     def __init__(self) -> None:
-        self._counts = np.zeros((2, _BINS), np.float32)  # Face, then surroundings.
+        self._counts = np.zeros((3, _BINS), np.float32)  # Face, surroundings, and the first face.
         self._odds = np.full(_BINS, 0.5, np.float32)
 
     def learn(self, rgb: Bytes, face: Pose, rate: float) -> None:
@@ -27,6 +27,10 @@ class Palette:
         out = np.empty((CHANNELS, rgb.shape[0] // cell, rgb.shape[1] // cell), np.float32)
         _pool(rgb, self._odds, cell, out)
         return out
+
+    def anchor(self, share: float) -> None:
+        """Keep this share of the face's colours for good, so that a turned head does not erase them."""
+        self._counts[2] = share * self._counts[0]
 
     def map(self, rgb: Bytes) -> Bytes:
         """A small picture of the whole frame, bright where the colour is the face's."""
@@ -57,10 +61,10 @@ def _bin(red: int, green: int, blue: int) -> int:
 def _learn(
     rgb: Bytes, x: float, y: float, half_x: float, half_y: float, rate: float, counts: Floats, odds: Floats
 ) -> None:
-    face, around = counts[0], counts[1]
+    face, around, first = counts[0], counts[1], counts[2]
     keep, tiny = np.float32(1 - rate), np.float32(1e-20)
     for index in range(_BINS):
-        face[index] = keep * face[index] + tiny
+        face[index] = keep * face[index] + rate * first[index] + tiny
         around[index] = keep * around[index] + tiny
     for row in range(0, rgb.shape[0], 2):
         for column in range(0, rgb.shape[1], 2):

@@ -1,4 +1,4 @@
-"""The algorithm of Bao, Zhang and Wang (2016): detect the face anew in every frame, and learn from the result."""
+"""The algorithm of Bao, Zhang and Wang (2016): detect the face in every frame, and learn from it."""
 
 import math
 
@@ -91,7 +91,7 @@ class PaperTracker:
         return best.score if decision > self._settings.least_decision else None
 
     def _constrain(self, rgb: Bytes, windows: list[Window]) -> list[Window]:
-        """P-N learning: teach the forest where it contradicts the constraints, and keep the windows that fit."""
+        """P-N learning: teach the forest where it breaks a constraint, and keep the windows that fit."""
         s = self._settings
         best = windows[0]
         if self._skin.share(rgb, best.pose) < s.mostly_skin:

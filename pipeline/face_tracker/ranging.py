@@ -1,4 +1,4 @@
-"""What depth says about a face: how far it is, how large it should look, and whether something is in front."""
+"""What depth says: how far a face is, how large it should look, and whether something is in front."""
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def distance_m(depth_mm: Depth | None, frame_shape: tuple[int, ...], pose: Pose)
 
 
 class Ranger:
-    """A head keeps its size, so its size in pixels times its distance is constant. No distance, no opinion."""
+    """A head keeps its size, so its size in pixels times its distance is constant."""
 
     def __init__(self, settings: DepthSettings) -> None:
         self._settings = settings
@@ -35,13 +35,15 @@ class Ranger:
         """Whether the box holds something at the very distance at which the face just was."""
         if distance is None or self._last_m is None:
             return False
-        return abs(distance - self._last_m) <= self._settings.noise_m + self._settings.walk_m_s * elapsed_s
+        return abs(distance - self._last_m) <= self._settings.noise_m + self._settings.walk_m_s * min(
+            elapsed_s, 0.1
+        )
 
     def is_hidden(self, distance: float | None, elapsed_s: float) -> bool:
         """Whether the box holds something nearer than the face can have come."""
         if distance is None or self._last_m is None:
             return False
-        return self._last_m - distance > self._settings.head_m + self._settings.run_m_s * elapsed_s
+        return self._last_m - distance > self._settings.head_m + self._settings.walk_m_s * elapsed_s
 
     def fits(self, pose: Pose, distance: float | None) -> bool:
         most = self._settings.most_misfit

@@ -29,7 +29,8 @@ def scan(
 ) -> list[Window]:
     """The best separate windows of `box`'s size whose centres lie in `centres`, best first.
 
-    `stride` is in twentieths of the box. `mask` spans `centres` at any resolution, and is 0 where not to look.
+    `stride` is in twentieths of the box.
+    `mask` spans `centres` at any resolution, and is 0 where not to look.
 
     """
     step_x, step_y = box.width / PATCH, box.height / PATCH

@@ -61,6 +61,7 @@ class FollowerSettings:
     noise: float = 0.03  # Gradients under this share of the brightness are damped.
     light_gain: float = 2.0
     colour_gain: float = 3.0
+    palette_anchor: float = 0.3
     palette_rate: float = 0.04
     skin_weight: float = 0.2  # Of the share of face colour, beside the filter's response.
     # Size and tilt. A step is in log width, log height and radians.
@@ -173,7 +174,6 @@ class DepthSettings:
     noise_m: float = 0.05
     head_m: float = 0.2
     walk_m_s: float = 1.0
-    run_m_s: float = 2.0
     leeway: float = 1.6  # How much more surprise is borne when depth shows that nothing came between.
     most_misfit: float = 1.45
     size_pull: float = 0.15
@@ -204,6 +204,7 @@ class HybridSettings:
     least_inside: float = 0.4
     hold_likeness: float = 0.12
     resume_likeness: float = 0.2
+    second_opinion: float = 0.45
     grace_s: float = 0.25  # For so long after a loss, the face can be resumed without being recognised.
     other_likeness: float = 0.55
     least_peak: float = 0.25
@@ -225,6 +226,6 @@ class HybridSettings:
     # Rivals.
     patrol_s: float = 0.25
     drift_sizes: tuple[tuple[float, ...], ...] = ((1.2, 0.7, 1.8), (0.85, 1.45, 1.0))
-    switch: float = 0.5
+    switch: float = 0.55
     switch_elsewhere: float = 0.72
     switch_margin: float = 0.15

@@ -21,7 +21,7 @@ class Shape:
 
     def describe(self, grey: Floats, face: Pose, noise: float) -> Floats:
         """A row of features for the box as it is, then for each step down, then for each step up."""
-        poses = np.tile(np.float32(face), (len(self._turn), 1))
+        poses = np.tile(np.array(face, np.float32), (len(self._turn), 1))
         poses[:, 2:4] *= self._stretch
         poses[:, 4] += self._turn
         features = gradient_histograms(patches(grey, poses, _SIDE), noise)

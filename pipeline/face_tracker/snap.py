@@ -27,7 +27,7 @@ _in_use = threading.Lock()  # A cascade keeps its work in progress inside itself
 
 
 def snap_to_face(frame: Frame, xy: tuple[float, float]) -> XYXY | None:
-    """The box of the face under a point, seen from the front, from the side or tilted; None if there is none."""
+    """The box of the face under a point, seen from the front, from the side or tilted, or None."""
     if frame.color_rgb is None:
         return None
     with _in_use:

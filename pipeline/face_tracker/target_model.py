@@ -41,7 +41,7 @@ class Looks:
         self.recent = tuple(self._pictures)
 
     def correlations(self, vectors: Floats) -> Floats:
-        """The NCC of each vector (rows) with each look (columns). Shorter vectors meet the looks' first part."""
+        """The NCC of each vector (rows) with each look (columns), or with as much of it as they span."""
         return vectors @ self._vectors[: max(self.count, 1), : vectors.shape[1]].T
 
     def nearest(self, vectors: Floats) -> Floats:

@@ -1,0 +1,93 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.tracker.absences import WAYS, episode, judge
+from benchmarks.tracker.clips import Clip, moved
+from benchmarks.tracker.conditions import CONDITIONS
+from benchmarks.tracker.runs import DEFAULTS, overlaps, run, success
+from pipeline.face_tracker.hybrid import HybridTracker
+from pipeline.face_tracker.pose import Pose
+
+
+def opening(clip, frames):
+    return Clip(clip.name, clip.frames[:frames], clip.truth_xyxy[:frames], clip.fps)
+
+
+def auc(clip):
+    return success(run(HybridTracker, clip.frames, clip.first, clip.fps).xyxy, clip.truth_xyxy).mean()
+
+
+@pytest.mark.parametrize(("name", "least"), [("david", 0.75), ("jumping", 0.6), ("man", 0.75), ("girl", 0.5)])
+def test_it_stays_on_real_faces_through_turns_blur_grey_and_a_light_switch(clip, name, least):
+    assert auc(clip(name)) > least
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_it_says_that_the_face_is_gone_and_finds_it_again(clip, way):
+    moments = list(episode(clip("david"), clip("ytf_aishwarya0"), way, 240))
+    outcome = judge(moments, run(HybridTracker, [m.rgb for m in moments], moments[0].face, 30), 30)
+    assert outcome.lost.mean() >= 0.95
+    assert outcome.found
+
+
+@pytest.mark.parametrize(("tracker", "is_found"), [("default", True), ("default, no forest", False)])
+def test_the_forest_finds_a_face_that_returns_far_away_and_larger(clip, tracker, is_found):
+    man = clip("man")
+    rgb, face = man.bounced(100)
+    there = face.scaled(1.5)._replace(x=40, y=130)
+    frames = [*man.frames[60:100], *[rgb * 0] * 10, *[moved(rgb, face, there, rgb.shape[1::-1])] * 15]
+    result = run(DEFAULTS[tracker], frames, man.bounced(60)[1], 30)
+    assert result.lost[40:50].all()
+    assert (overlaps(result.xyxy[-1:], np.array([there.xyxy]))[0] > 0.6) == is_found
+
+
+@pytest.mark.parametrize("condition", CONDITIONS)
+def test_hard_conditions_cost_little(clip, condition):
+    assert auc(CONDITIONS[condition](opening(clip("david"), 70))) > 0.7
+
+
+@pytest.mark.parametrize("every", [2, 3])
+def test_a_lower_frame_rate_tracks_as_well(clip, every):
+    david = clip("david")
+    assert auc(Clip("david", david.frames[:140:every], david.truth_xyxy[:140:every], 30 / every)) > 0.7
+
+
+def test_two_runs_give_the_same_boxes(clip):
+    david = opening(clip("david"), 40)
+    first, second = (run(HybridTracker, david.frames, david.first, 30).xyxy for _ in range(2))
+    assert first.tolist() == second.tolist()
+
+
+def test_depth_refuses_a_photo_of_the_face_held_in_front_of_it(clip):
+    rgb, face = clip("david").bounced(0)
+    tracker = HybridTracker(rgb, face)
+    distances_mm = [2000] * 10 + [1000] * 10 + [2000] * 3
+    matches = [tracker.update(rgb, 1 / 30, np.full((120, 160), mm, np.uint16)) for mm in distances_mm]
+    assert [match is not None for match in matches] == [mm == 2000 for mm in distances_mm]
+
+
+@given(
+    size_wh=st.tuples(st.integers(8, 300), st.integers(8, 300)),
+    box=st.tuples(*[st.floats(0, 1)] * 4),
+    pictures=st.lists(st.sampled_from(["black", "white", "noise", "blobs", "tiny"]), min_size=2, max_size=8),
+    elapsed_s=st.sampled_from([0.001, 1 / 30, 3600]),
+)
+def test_any_box_on_any_pictures_gives_a_sound_answer(size_wh, box, pictures, elapsed_s):
+    rng = np.random.default_rng(0)
+    noise = rng.integers(0, 256, (*size_wh[::-1], 3), np.uint8)
+    kinds = {
+        "black": noise * 0,
+        "white": noise | 255,
+        "noise": noise,
+        "blobs": cv2.resize(noise[:6, :6], size_wh),
+    }
+    kinds["tiny"] = noise[:1, :2].copy()
+    x, y, width, height = np.tile(size_wh, 2) * box
+    tracker = HybridTracker(kinds[pictures[0]], Pose(x, y, max(width, 8), max(height, 8)))
+    for kind in pictures * 2:
+        match = tracker.update(kinds[kind], elapsed_s)
+        assert match is None or (np.isfinite(match.pose).all() and 0 <= match.confidence <= 1)
+        assert tracker.detail(kinds[kind]).skin_map.ndim == 2

@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+
+from pipeline.face_tracker.correlation import CorrelationFilter
+from pipeline.face_tracker.gradients import gradient_histograms
+from pipeline.face_tracker.patterns import encode
+from pipeline.face_tracker.pose import Pose
+from pipeline.face_tracker.ranging import Ranger, distance_m
+from pipeline.face_tracker.sampling import crop, patches
+from pipeline.face_tracker.settings import DepthSettings
+from pipeline.face_tracker.skin import SkinModel, skin_regions
+from pipeline.face_tracker.target_model import Looks, TargetModel, standardise
+
+PICTURE = np.zeros((20, 20), np.float32)
+
+
+def noise(*shape, seed=0):
+    return np.random.default_rng(seed).uniform(0, 255, shape).astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    ("block", "code"),
+    [
+        ([[5, 5], [5, 5]], 0),
+        ([[9, 1], [9, 1]], 1),
+        ([[9, 9], [1, 1]], 2),
+        ([[9, 5], [5, 1]], 3),
+        ([[1, 5], [5, 9]], 0),
+    ],
+)
+def test_a_code_says_whether_the_left_and_the_top_are_brighter(block, code):
+    assert encode(np.array([block], np.float32)).tolist() == [[[code]]]
+
+
+@pytest.mark.parametrize("quarter_turns", [0, 1, 2])
+def test_both_resamplers_cut_the_exact_pixels_under_a_box(quarter_turns):
+    grey = noise(30, 40).round()
+    pose = Pose.from_xyxy((10, 4, 18, 12))._replace(angle=quarter_turns * np.pi / 2)
+    expected = np.rot90(grey[4:12, 10:18], quarter_turns)
+    assert patches(grey, [pose], 8)[0] == pytest.approx(expected, abs=0.01)
+    assert crop(grey.astype(np.uint8), pose, (8, 8)).tolist() == expected.tolist()
+
+
+def test_gradients_give_an_edge_its_direction_whatever_its_contrast():
+    edge = np.zeros((1, 16, 16), np.float32)
+    edge[:, 8:] = 1
+    faint, strong = (gradient_histograms(edge * contrast, 0.01)[0, :, 1, 1] for contrast in (20, 200))
+    assert np.flatnonzero(strong > 0.01).tolist() == [3, 15]  # A quarter turn, with its sign and without.
+    assert faint == pytest.approx(strong, abs=0.01)
+
+
+def test_the_filter_peaks_where_the_learned_pattern_has_moved():
+    features = noise(3, 24, 24) / 255
+    learner = CorrelationFilter(3, 24, np.ones((7, 7), np.float32), 0.7)
+    learner.learn(learner.transform(features), (1, 0), rate=1, steps=10)
+    response = learner.respond(learner.transform(np.roll(features, (-3, 4), axis=(1, 2))))
+    row, column = np.unravel_index(response.argmax(), response.shape)
+    assert (learner.positions[column], learner.positions[row]) == (5, -3)
+
+
+def test_the_decision_is_the_papers_ratio_of_similarities():
+    raw = noise(3, 50)
+    face, other, probe = standardise(raw)
+    model = TargetModel(50, 4, 1)
+    model.positives.add(face, PICTURE)
+    model.negatives.add(other, PICTURE)
+    plus, minus = (np.corrcoef(raw)[2, :2] + 1) / 2
+    assert model.decision(probe[None])[0] == pytest.approx(plus / (plus + minus), abs=1e-4)
+
+
+def test_a_full_model_drops_a_duplicate_and_keeps_its_founders_and_rare_looks():
+    founder, rare, common, new = standardise(noise(4, 200))
+    looks = Looks(200, capacity=4, founders=1)
+    for vector in (founder, rare, common, common, new):
+        looks.add(vector, PICTURE)
+    assert looks.count == 4
+    assert looks.nearest(np.stack([founder, rare, common, new])) == pytest.approx(1, abs=1e-3)
+
+
+def test_the_skin_search_finds_the_regions_of_the_faces_own_colour():
+    rgb = np.full((200, 400, 3), (40, 90, 160), np.uint8)
+    rgb[40:80, 40:120] = rgb[100:160, 240:320] = (120, 80, 60)
+    skin = SkinModel(rgb, Pose.from_xyxy((40, 40, 120, 80)), 5)
+    assert skin_regions(skin.map(rgb), rgb.shape, 100) == [(40, 40, 120, 80), (240, 100, 320, 160)]
+
+
+def test_distance_ignores_holes_and_suits_a_depth_map_of_another_size():
+    depth = np.full((120, 160), 4000, np.uint16)
+    depth[20:40, 40:60] = 1500
+    depth[::3] = 0
+    assert distance_m(depth, (480, 640), Pose.from_xyxy((160, 80, 240, 160))) == 1.5
+    assert distance_m(depth * 0, (480, 640), Pose(200, 120, 80, 80)) is None
+    assert distance_m(depth, (480, 640), Pose(-200, 120, 80, 80)) is None
+
+
+def test_distance_predicts_size_and_a_wrong_first_reading_is_unlearned():
+    ranger, face = Ranger(DepthSettings()), Pose(0, 0, 50, 50)
+    for distance in [5.0] + [2.0] * 20:
+        ranger.follow(face, distance)
+    assert ranger.fits(face.scaled(2), 1.0)
+    assert not ranger.fits(face, 1.0)
+    assert 50 < ranger.follow(face, 1.8).size < 50 * 2 / 1.8
