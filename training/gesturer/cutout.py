@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -14,7 +15,9 @@ _STEP_MM, _STEP_SHARE = 40, 0.02  # Neighbouring pixels that differ by more lie 
 _BODY_M2 = (0.12, 1.4)
 _LIMB_M2 = 0.3
 _ARM_MM, _BEHIND_MM = 1000, 300
-_MOVED_MM = 150
+_MOVED_MM = 100
+_MAX_JUMP = 0.3
+_LOOK_BACK = range(3, 7)  # Frames.
 
 
 def _surfaces(depth_mm: NDArray[np.int32]) -> NDArray[np.int32]:
@@ -52,15 +55,28 @@ def _person(depth_mm: NDArray[np.int32], restless: NDArray[np.float32], focal_px
     return person
 
 
+def stirring(frames_mm: NDArray[np.uint16]) -> NDArray[np.bool_]:
+    """Where a surface has newly come. Flicker is left out: it is thin, and it returns within a few frames."""
+    newly = np.zeros(frames_mm.shape, bool)
+    for t in range(_LOOK_BACK.stop - 1, len(frames_mm)):
+        changed = [cv2.absdiff(frames_mm[t], frames_mm[t - back]) > _MOVED_MM for back in _LOOK_BACK]
+        arrived = np.all(changed, axis=0) & (frames_mm[t] > 0) & (frames_mm[t - 1] > 0)
+        newly[t] = cv2.erode(arrived.view(np.uint8), np.ones((2, 2), np.uint8))
+    return newly
+
+
 def cut_out(frames_mm: NDArray[np.uint16], floor: Floor | None, focal_px: float) -> NDArray[np.uint16]:
     """The frames of a still camera with everything but the person set to 0."""
-    some = frames_mm[:: max(len(frames_mm) // 60, 1)]
-    # What uncovers the room behind it is the person; a chair of the same size never does.
-    behind_mm = some.max(axis=0).astype(np.int32)
-    restless = ((some > 0) & (some < behind_mm - _MOVED_MM)).mean(axis=0)
-    restless = (restless * (1 - restless) + 0.01 * np.hanning(frames_mm.shape[2])).astype(np.float32)
-    people = np.zeros_like(frames_mm)
+    # Movement tells the person from a chair of the same size; failing that, being in the middle does.
+    restless = cv2.blur(stirring(frames_mm).mean(axis=0), (5, 5)) + 1e-4 * np.hanning(frames_mm.shape[2])
+    restless = (restless / restless.sum()).astype(np.float32)
+    people, held = np.zeros_like(frames_mm), np.zeros_like(restless)
     for frame, person in zip(frames_mm, people, strict=True):
         standing = frame if floor is None else frame * (heights_m(frame, floor) > _ABOVE_FLOOR_M)
-        person[:] = frame * _person(standing.astype(np.int32), restless, focal_px)
-    return people
+        mask = _person(standing.astype(np.int32), restless + held, focal_px)
+        person[:], held = frame * mask, mask * np.float32(0.2 / max(mask.sum(), 1))
+    # Where the person brushes furniture, the outline jumps in size; a frame near it stands in.
+    pixels = np.count_nonzero(people, axis=(1, 2))
+    usual = ndimage.median_filter(pixels, 15, mode="mirror")
+    jumped = abs(pixels - usual) > _MAX_JUMP * usual
+    return people[ndimage.distance_transform_edt(jumped, return_distances=False, return_indices=True)[0]]

@@ -17,13 +17,13 @@ from pipeline.errors import KinesightError
 from pipeline.options import Options
 from pipeline.sources import open_source
 from pipeline.sources.depth_calibrated import depth_camera
-from training.gesturer.clips import STIRRING, Clip, Role, Take, clip_from_depth
-from training.gesturer.cutout import cut_out
+from training.gesturer.clips import Role, Take, clip_from_depth
+from training.gesturer.cutout import cut_out, stirring
 from training.gesturer.rooms import Room, level_floor, recorded_room
 
 MAX_RECORDING_S = 300
 _SUFFIXES = {".mkv", ".avi", ".nut", ".mov", ".mp4", ".oni", ".png", ".pgm", ".tif", ".tiff"}
-_HAND_MM2 = 3000
+_HAND_MM2 = 1500
 _TAKE_FRAMES = 60  # Long stretches are cut up, so that they weigh more than short ones.
 
 
@@ -55,7 +55,7 @@ def _read(path: Path, first_s: float | None = None) -> tuple[NDArray[np.uint16],
     )
 
 
-def _clip(path: Path) -> Clip:
+def _takes(path: Path, when_stirring: Role) -> Iterator[Take]:
     frames, camera = _read(path)
     floor = None
     with suppress(CalibrationError):
@@ -65,34 +65,30 @@ def _clip(path: Path) -> Clip:
         raise KinesightError(
             f"no person was found in {path}. Stand alone, half a metre from walls and furniture."
         )
-    return clip_from_depth(people, floor or level_floor(camera), measured=floor is not None)
-
-
-def _takes(clip: Clip, when_stirring: Role, name: str) -> Iterator[Take]:
-    frame_of = np.repeat(np.arange(len(clip)), np.diff(clip.starts))
-    stirring = clip.points[:, 4] & STIRRING > 0
-    area_mm2 = np.bincount(frame_of[stirring], 2.5 * clip.points[stirring, 3].astype(float) ** 2, len(clip))
+    clip = clip_from_depth(people, floor or level_floor(camera), measured=floor is not None)
+    pixel_mm = np.median(people[people > 0]) / camera.focal_xy[0]
+    area_mm2 = np.count_nonzero(stirring(people), axis=(1, 2)) * pixel_mm**2
     active = ndimage.grey_closing(area_mm2, WINDOW // 2) > _HAND_MM2
     present = np.diff(clip.starts) > 0
     roles: tuple[tuple[Role, NDArray[np.bool_]], ...] = ((when_stirring, active), ("still", ~active))
     for role, when in roles:
         for (run,) in ndimage.find_objects(ndimage.label(when & present)[0]):
             for first in range(run.start, run.stop - WINDOW + 1, _TAKE_FRAMES - WINDOW):
-                yield Take(clip, first, min(first + _TAKE_FRAMES, run.stop) - 1, role, name)
+                yield Take(clip, first, min(first + _TAKE_FRAMES, run.stop) - 1, role, path.stem)
 
 
 def own_takes(folder: Path) -> list[Take]:
     """In `gestures` all movement counts as a gesture, and in `bystanders` none does."""
     takes = []
     for path in _recordings(folder / "gestures"):
-        found = list(_takes(_clip(path), "gesture", path.stem))
+        found = list(_takes(path, "gesture"))
         if not any(take.role == "gesture" for take in found):
             raise KinesightError(
                 f"nobody moves for half a second in {path}. If that is meant, put it in bystanders."
             )
         takes += found
     for path in _recordings(folder / "bystanders"):
-        takes += _takes(_clip(path), "moving", path.stem)
+        takes += _takes(path, "moving")
     return takes
 
 

@@ -39,7 +39,7 @@ def gesturer(
     where = pick_device(device)
     plan = Plan.usual(network, sequences, seed, scratch=scratch)
     takes, rooms = training_data(data)
-    say("info", f"Composing {plan.sequences:,} scenes from {len(takes)} takes and {len(rooms)} rooms.")
+    say("info", f"Composing {plan.sequences:,} scenes (takes of people: {len(takes)}; rooms: {len(rooms)}).")
     output.parent.mkdir(parents=True, exist_ok=True)
     checkpoint = output.with_name(f"{output.name}.checkpoint")
     with progress_bar() as bar:
