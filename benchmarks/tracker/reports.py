@@ -73,17 +73,16 @@ def accuracy(clips: Clips, plot: Path) -> None:
 
 
 def absences(clips: Clips) -> None:
-    rows = []
     for label, start in DEFAULTS.items():
+        rows = []
         outcomes = {way: list(_episodes(clips, start, way)) for way in WAYS}
         outcomes["all four"] = [outcome for some in outcomes.values() for outcome in some]
         for way, some in outcomes.items():
             facing = [outcome.found for outcome in some if outcome.facing]
             lost = np.concatenate([outcome.lost for outcome in some]).mean()
             found = np.mean([outcome.found for outcome in some])
-            rows.append([label, way, len(some), lost, found, f"{np.mean(facing):.3f} of {len(facing)}"])
-    header = ["tracker", "absence", "episodes", "absent frames lost", "found in 0.5 s", "of those facing us"]
-    print_table(header, rows)
+            rows.append([way, len(some), lost, found, f"{np.mean(facing):.3f} of {len(facing)}"])
+        print_table([label, "episodes", "absent frames lost", "found in 0.5 s", "of those facing us"], rows)
     rows = []
     for clip in (clips[name] for name in REAL_ABSENCES):
         result = run(HybridTracker, clip.frames, clip.first, clip.fps)

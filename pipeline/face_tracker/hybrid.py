@@ -26,6 +26,7 @@ class HybridTracker:
         self._search = Search(self._memory.forest, self._follower.palette, s.search)
         self._patrol = Search(self._memory.forest, self._follower.palette, s.patrol)
         self._time_s = 0.0
+        self._frames = 0
         self._unseen_s = 0.0
         self._lost = False
         self._lead: tuple[float, Pose] | None = (
@@ -39,11 +40,14 @@ class HybridTracker:
         frames = min(elapsed_s * NOMINAL_FPS, s.most_frames)
         self._time_s += elapsed_s
         self._unseen_s += elapsed_s
-        held = self._follow(rgb, frames)
-        is_held = self._holds(held, rgb, depth_mm)
-        if not is_held and not self._lost and (closer := self._second_opinion(held, rgb)):
+        self._frames += 1
+        # Once the face has been away for a while, its old place is hardly likelier than any other.
+        is_stale = self._lost and self._unseen_s > s.stale_s and self._frames % s.stale_every != 1
+        held = None if is_stale else self._follow(rgb, frames)
+        is_held = held is not None and self._holds(held, rgb, depth_mm)
+        if held and not is_held and not self._lost and (closer := self._second_opinion(held, rgb)):
             held, is_held = closer, self._holds(closer, rgb, depth_mm)
-        if is_held:
+        if held and is_held:
             look = self._check_rivals(held, rgb) if s.forest else held
         elif found := self._find(held, rgb, depth_mm):
             look = found
@@ -57,6 +61,7 @@ class HybridTracker:
         self._motion.jump(Pose(x * zoom, y * zoom, width * zoom, height * zoom))
         self._ranger.interrupt(zoom)
         self._lost, self._unseen_s, self._lead = True, math.inf, None
+        self._frames = 0
         self._search.restart()
         self._patrol.restart()
 
@@ -124,16 +129,18 @@ class HybridTracker:
             and not self._ranger.is_hidden(distance, self._unseen_s)
         )
 
-    def _find(self, in_place: Look, rgb: Bytes, depth_mm: Depth | None) -> Look | None:
+    def _find(self, in_place: Look | None, rgb: Bytes, depth_mm: Depth | None) -> Look | None:
         """Try the old place, the last frame's lead, and the forest's best window."""
         s = self._settings
-        if self._recognises(in_place, rgb, depth_mm):
+        if in_place and self._recognises(in_place, rgb, depth_mm):
             return in_place
-        places = [self._lead[1]] if self._lead else [in_place.seen.pose] if in_place.known >= s.lead else []
+        places = [self._lead[1]] if self._lead else []
+        if in_place and in_place.known >= s.lead and not places:
+            places.append(in_place.seen.pose)
         if s.forest and (windows := self._search.advance(rgb, self._motion.pose, self._habit.skin)):
             places.append(self._memory.likeliest(windows).pose)
         promise, place = max(
-            (self._memory.align(rgb, place) for place in places), default=(0, in_place.seen.pose)
+            (self._memory.align(rgb, place) for place in places), default=(0.0, self._motion.pose)
         )
         # A lead that has stopped improving makes way for others.
         needed = self._lead[0] + s.lead_gain if self._lead else s.lead

@@ -9,9 +9,12 @@ from pipeline.face_tracker.kernel import kernel
 from pipeline.face_tracker.pose import Bytes, Floats, Pose
 
 
+_ALIASING = 4  # Source pixels for each one of a view, above which a view is cut at twice its size and shrunk.
+
+
 def crop(image: Bytes, pose: Pose, size_wh: tuple[int, int], *, antialias: bool = True) -> Bytes:
     """The pixels under `pose`, upright, at `size_wh`. The frame's edge is repeated outwards."""
-    factor = 2 if antialias and pose.width * pose.height > 2.5 * size_wh[0] * size_wh[1] else 1
+    factor = 2 if antialias and pose.width * pose.height > _ALIASING * size_wh[0] * size_wh[1] else 1
     columns, rows = size_wh[0] * factor, size_wh[1] * factor
     cos, sin = math.cos(pose.angle), math.sin(pose.angle)
     step_x, step_y = pose.width / columns, pose.height / rows

@@ -54,7 +54,7 @@ class FollowerSettings:
     edge_ridge: float = 6.0  # The further ridge at the box's edge, which keeps the filter off the background.
     first_steps: int = 12  # Of conjugate gradients.
     steps: int = 2
-    lesson_frames: float = 1.9  # It learns about every second frame.
+    lesson_frames: float = 2.9  # It learns about every third frame.
     filter_rate: float = 0.013
     first_weight: float = 10  # The user's own box counts as this many frames.
     # Its features.
@@ -86,7 +86,7 @@ class MemorySettings:
     pattern_weight: float = 0.4  # Of 2bitBP in a likeness; gradients have the rest.
     novel: float = 0.85  # A look more like a stored one than this is not stored.
     mirror_novel: float = 0.6
-    every_s: float = 0.09
+    every_s: float = 0.13
     wait_s: float = 0.39  # Before a look is trusted.
     first_wait_s: float = 0.13
     first_looks: int = 3
@@ -221,10 +221,12 @@ class HybridSettings:
     proof_of_skin: float = 0.4
     most_skin_doubt: float = 0.16
     other_margin: float = 0.05
+    stale_s: float = 1.5
+    stale_every: int = 3
     lead: float = 0.3
     lead_gain: float = 0.01
     # Rivals.
-    patrol_s: float = 0.25
+    patrol_s: float = 0.4
     drift_sizes: tuple[tuple[float, ...], ...] = ((1.2, 0.7, 1.8), (0.85, 1.45, 1.0))
     switch: float = 0.55
     switch_elsewhere: float = 0.72
