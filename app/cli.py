@@ -1,7 +1,9 @@
 """The `kinesight` command."""
 
+import ctypes
 import logging
 import os
+import platform
 import sys
 import threading
 from contextlib import suppress
@@ -15,6 +17,8 @@ from app.commands.doctor import doctor
 from app.commands.export import export
 from app.commands.teach import teach
 from app.commands.watch import watch
+
+_M_ARENA_MAX = -8
 
 app = typer.Typer(
     add_completion=False,
@@ -77,6 +81,9 @@ def set_up_libraries(training: bool) -> None:
     os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")  # else webcams open slowly
     if not training:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        if platform.libc_ver()[0] == "glibc":
+            # With a heap for each thread, every model that was ever switched on would keep its memory.
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
         sys.setswitchinterval(0.001)  # a busy model's Python code holds up a frame for this long at most
 
 

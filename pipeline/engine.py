@@ -124,6 +124,7 @@ class Engine:
         for thread in (self.capture.thread, self._render):
             if thread.is_alive():
                 thread.join(max(0.0, deadline - time.monotonic()))
+        self.workers = {}  # frees the models, whoever still holds the engine
 
     def __enter__(self) -> Self:
         return self

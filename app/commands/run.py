@@ -1,5 +1,6 @@
 """`kinesight run`: the engine without a window."""
 
+import os
 import signal
 import sys
 import threading
@@ -41,8 +42,8 @@ def run_headless(request: Request, print_events: bool = True) -> int:
             recorder = Recorder(engine, request.record)
             recorder.start()
         run.play(recorder)
-    if not run.pipe_closed:
-        run.print_summary()
+        if not run.pipe_closed:
+            run.print_summary()
     if recorder is not None:
         console.print(recorder.summary())
     return int(run.failed)
@@ -107,9 +108,10 @@ class _Run:
     def print_events(self, _: str, result: Result) -> None:
         if self._stop.is_set():
             return
+        lines = b"".join(map(encode_line, result.events))
         try:
-            sys.stdout.buffer.write(b"".join(map(encode_line, result.events)))
-            sys.stdout.buffer.flush()
+            while lines:  # unbuffered, so that a reader who has stopped reading cannot hold up the exit
+                lines = lines[os.write(sys.stdout.fileno(), lines) :]
         except BrokenPipeError:
             self.pipe_closed = True
             self._stop.set()

@@ -1,6 +1,7 @@
 """What every model's panel has: a switch, a shortcut, and a line that says how the model is doing."""
 
 from typing import TYPE_CHECKING, ClassVar
+from weakref import WeakSet
 
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
@@ -9,6 +10,7 @@ from app.widgets import Switch, action, label, sentence, set_role
 from pipeline.engine import Engine
 from pipeline.frame import Result
 from pipeline.sources.base import SourceInfo
+from pipeline.worker import Worker
 
 if TYPE_CHECKING:
     from app.window.main import MainWindow
@@ -28,7 +30,7 @@ class ModelPanel(QWidget):
         self.toggle = action(main, self.title, self._switch, f"Ctrl+{len(main.panels) + 1}", checkable=True)
         self.toggle.setIcon(icon("dot", self.color))
         self.status = label(role="muted", wrap=True)
-        self._reported: object = None
+        self._reported: WeakSet[Worker] = WeakSet()
         self.switch = Switch(self.toggle, self.color)
         self.body = QVBoxLayout(self)
         self.body.setContentsMargins(12, 0, 12, 10)
@@ -51,8 +53,8 @@ class ModelPanel(QWidget):
         self.toggle.setChecked(on)
         if worker is not None and worker.failure is not None:
             text, role = sentence(worker.failure), "error"
-            if self._reported is not worker:
-                self._reported = worker
+            if worker not in self._reported:
+                self._reported.add(worker)
                 self.main.say("error", worker.failure)
         elif worker is not None and worker.loading:
             text, role = "Loading…", "muted"

@@ -1,5 +1,6 @@
 """The window's hold on the engine: opens sources, switches models, and brings results to the GUI thread."""
 
+import gc
 from collections import deque
 from dataclasses import replace
 
@@ -114,6 +115,7 @@ class Player(QObject):
 
     def _start(self, spec: str, source: Source, options: Options, offline: bool) -> None:
         self._close_engine()
+        gc.collect()  # a closed engine and its listeners hold one another, and with that frames and codecs
         self.spec = spec
         self.options = replace(options, track=options.track or source.info.first_face)
         self.engine = engine = Engine(source, self.options, realtime=not offline)
