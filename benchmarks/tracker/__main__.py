@@ -22,12 +22,13 @@ def main() -> None:
     parser.add_argument(
         "--plot", type=Path, default=Path("tracker-success.png"), help="for the success plots"
     )
+    parser.add_argument("--quick", action="store_true", help="compare with CSRT alone")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     clips = {name: load_clip(arguments.data, name) for name in TEN + YTF + REAL_ABSENCES}
     for part in arguments.only:
         report = getattr(reports, part)
-        (partial(report, plot=arguments.plot) if part == "accuracy" else report)(clips)
+        (partial(report, plot=arguments.plot, quick=arguments.quick) if part == "accuracy" else report)(clips)
 
 
 if __name__ == "__main__":

@@ -63,13 +63,14 @@ def strangers_for(clip: Clip) -> list[str]:
     return [name for name in names if name not in clip.name]
 
 
-def episode(clip: Clip, stranger: Clip, way: str, start: int) -> Iterator[Moment]:
-    """The clip plays on from frame `start` while the face is away, so it returns in a new pose."""
+def episode(clip: Clip, stranger: Clip, way: str, start: int, *, paused: bool = False) -> Iterator[Moment]:
+    """From frame `start`. Unless `paused`, the clip plays on while the face is away, so its pose changes."""
     times = np.cumsum([_BEFORE_S, _MOVING_S, _AWAY_S, _MOVING_S, _AFTER_S])
     for step in range(round(times[-1] * clip.fps)):
         time_s = step / clip.fps
         gone = float(np.interp(time_s, times[:4], [0, 1, 1, 0]))
-        rgb, face = clip.bounced(start + step)
+        skipped_s = paused * np.clip(time_s - times[0], 0, times[3] - times[0])
+        rgb, face = clip.bounced(start + step - round(skipped_s * clip.fps))
         stranger_rgb, stranger_face = stranger.bounced(step)
         if clip.is_grey and gone:
             stranger_rgb = cv2.cvtColor(cv2.cvtColor(stranger_rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)

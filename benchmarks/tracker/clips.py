@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from pipeline.face_tracker.palette import is_colourful
 from pipeline.face_tracker.pose import Bytes, Pose
 from pipeline.sources import open_source
 
@@ -35,7 +36,7 @@ class Clip:
 
     @cached_property
     def is_grey(self) -> bool:
-        return bool(np.ptp(self.frames[0], axis=2).mean() < 2)
+        return not is_colourful(self.frames[0])
 
     def bounced(self, index: int) -> tuple[Bytes, Pose]:
         """A frame and its box, playing forwards, then backwards, for ever."""

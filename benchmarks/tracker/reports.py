@@ -27,9 +27,9 @@ _LONG_RUN_FRAMES = 100_000
 _LONG_RUN_PARTS = 5
 
 
-def accuracy(clips: Clips, plot: Path) -> None:
+def accuracy(clips: Clips, plot: Path, quick: bool) -> None:
     """Every tracker takes its turn on a clip before the next clip, so that all meet the same machine load."""
-    trackers = DEFAULTS | PAPERS | PEERS
+    trackers = DEFAULTS | ({"CSRT": PEERS["CSRT"]} if quick else PAPERS | PEERS)
     curves, times, tracked = {}, {}, {}
     for name in TEN + YTF:
         clip = clips[name]
@@ -50,7 +50,7 @@ def accuracy(clips: Clips, plot: Path) -> None:
             for label in trackers
         ),
     )  # fmt: skip
-    shown = ("default", "default, no forest", "paper", "CSRT")
+    shown = [label for label in (*DEFAULTS, "paper", "CSRT") if label in trackers]
     print_table(
         ["AUC", *shown], ([name, *(mean(curves, label, (name,)) for label in shown)] for name in TEN + YTF)
     )
@@ -77,6 +77,7 @@ def absences(clips: Clips) -> None:
         rows = []
         outcomes = {way: list(_episodes(clips, start, way)) for way in WAYS}
         outcomes["all four"] = [outcome for some in outcomes.values() for outcome in some]
+        outcomes["cut, clip paused"] = list(_episodes(clips, start, "cut", paused=True))
         for way, some in outcomes.items():
             facing = [outcome.found for outcome in some if outcome.facing]
             lost = np.concatenate([outcome.lost for outcome in some]).mean()
@@ -91,12 +92,12 @@ def absences(clips: Clips) -> None:
     print_table(["real absences", "AUC", "absent frames lost"], rows)
 
 
-def _episodes(clips: Clips, start: Start, way: str) -> Iterator[Outcome]:
+def _episodes(clips: Clips, start: Start, way: str, *, paused: bool = False) -> Iterator[Outcome]:
     for index, clip in enumerate(clips[name] for name in TEN + YTF):
         strangers = strangers_for(clip)
         for turn, share in enumerate(_EPISODE_STARTS):
             stranger = clips[strangers[(index + turn) % len(strangers)]]
-            moments = list(episode(clip, stranger, way, round(share * len(clip.frames))))
+            moments = list(episode(clip, stranger, way, round(share * len(clip.frames)), paused=paused))
             yield judge(moments, run(start, (m.rgb for m in moments), moments[0].face, clip.fps), clip.fps)
 
 

@@ -4,6 +4,7 @@ import math
 
 from pipeline.face_tracker.follower import Sighting
 from pipeline.face_tracker.memory import Look
+from pipeline.face_tracker.palette import is_colourful
 from pipeline.face_tracker.settings import HabitSettings
 
 
@@ -16,8 +17,13 @@ class Habit:
         self._peak = s.first_peak * first.peak
         self._novelty = s.first_novelty
         self._colour_change = s.most_colour_change
+        self._colour_floor = s.colour_floor if is_colourful(first.rgb) else s.grey_floor
         self._count = 0
         self._strain = 0.0
+
+    @property
+    def likeness(self) -> float:
+        return 1 - self._novelty
 
     def peak_share(self, look: Look) -> float:
         floor = self._settings.peak_floor
@@ -31,10 +37,10 @@ class Habit:
         """About 0 as a rule. A turning head upsets one or two measures; a stranger or a cover upsets all."""
         s = self._settings
         usual_novelty = min(self._novelty, s.most_novelty) + s.novelty_floor
-        usual_change = min(self._colour_change, s.most_colour_change) + s.colour_floor
+        usual_change = min(self._colour_change, s.most_colour_change) + self._colour_floor
         return (
             s.novelty_weight * math.log((1 - look.recent + s.novelty_floor) / usual_novelty)
-            + s.colour_weight * math.log((look.colour_change + s.colour_floor) / usual_change)
+            + s.colour_weight * math.log((look.colour_change + self._colour_floor) / usual_change)
             - s.peak_weight * math.log(min(self.peak_share(look), 1))
             - s.skin_weight * math.log(min(self.skin_share(look), 1))
         )

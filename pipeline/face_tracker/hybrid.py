@@ -5,6 +5,7 @@ import math
 from pipeline.face_tracker.contract import Depth, FaceDetail, Match
 from pipeline.face_tracker.follower import Follower
 from pipeline.face_tracker.habit import Habit
+from pipeline.face_tracker.lighting import Lighting
 from pipeline.face_tracker.memory import Look, Memory
 from pipeline.face_tracker.motion import Motion
 from pipeline.face_tracker.pose import Bytes, Pose
@@ -23,15 +24,15 @@ class HybridTracker:
         self._habit = Habit(first, s.habit)
         self._motion = Motion(pose, s.motion)
         self._ranger = Ranger(s.depth)
+        self._lighting = Lighting(rgb, s.lighting)
         self._search = Search(self._memory.forest, self._follower.palette, s.search)
         self._patrol = Search(self._memory.forest, self._follower.palette, s.patrol)
         self._time_s = 0.0
         self._frames = 0
         self._unseen_s = 0.0
         self._lost = False
-        self._lead: tuple[float, Pose] | None = (
-            None  # The last frame's most promising place, and its promise.
-        )
+        self._lead: tuple[float, Pose] | None = None  # The last frame's best place, after its promise.
+        self._usurper: Look | None = None  # Whatever took the face's place.
         self._patrols = 0
         self._patrol_due_s = 0.0
 
@@ -41,6 +42,9 @@ class HybridTracker:
         self._time_s += elapsed_s
         self._unseen_s += elapsed_s
         self._frames += 1
+        if (log_gain := self._lighting.jump(rgb)) is not None:
+            self._follower.palette.relight(log_gain)
+            self._memory.relight(log_gain)
         # Once the face has been away for a while, its old place is hardly likelier than any other.
         is_stale = self._lost and self._unseen_s > s.stale_s and self._frames % s.stale_every != 1
         held = None if is_stale else self._follow(rgb, frames)
@@ -61,7 +65,7 @@ class HybridTracker:
         self._motion.jump(Pose(x * zoom, y * zoom, width * zoom, height * zoom))
         self._ranger.interrupt(zoom)
         self._lost, self._unseen_s, self._lead = True, math.inf, None
-        self._frames = 0
+        self._frames, self._usurper = 0, None
         self._search.restart()
         self._patrol.restart()
 
@@ -93,23 +97,23 @@ class HybridTracker:
         promise, place = max(self._memory.align(rgb, start, "last") for start in starts)
         if promise < self._settings.second_opinion:
             return None
-        return self._examine(
-            rgb, doubtful.seen.pose._replace(x=place.x, y=place.y), self._settings.exact_reach / 3
-        )
+        place = doubtful.seen.pose._replace(x=place.x, y=place.y)
+        return self._examine(rgb, place, self._settings.exact_reach / 3)
 
     def _holds(self, look: Look, rgb: Bytes, depth_mm: Depth | None) -> bool:
         """Whether this continues the face of a moment ago, which takes less proof than to recognise it."""
         s, habit, pose = self._settings, self._habit, look.seen.pose
-        if self._lost and self._unseen_s > s.grace_s:
+        if self._lost and (self._unseen_s > s.grace_s or pose.boxes_from(self._motion.pose) > s.resume_boxes):
             return False
         distance = distance_m(depth_mm, rgb.shape, pose)
         leeway = s.depth.leeway if self._ranger.continues(distance, self._unseen_s) else 1
         return (
             pose.share_inside(rgb.shape) >= s.least_inside
-            and look.recent >= (s.resume_likeness if self._lost else s.hold_likeness)
+            and look.recent >= habit.likeness / 2 - (s.resume_slack if self._lost else s.hold_slack)
             and look.other < max(look.known, s.other_likeness)
             and habit.peak_share(look) >= s.least_peak
-            and habit.surprise(look) <= leeway * s.most_surprise
+            and not self._is_usurper(look)
+            and habit.surprise(look) <= leeway * (s.resume_surprise if self._lost else s.most_surprise)
             and habit.strain(look) <= leeway * s.most_strain
             and not self._ranger.is_hidden(distance, self._unseen_s)
         )
@@ -120,18 +124,28 @@ class HybridTracker:
         distance = distance_m(depth_mm, rgb.shape, pose)
         proof = look.known + s.proof_of_peak * min(self._habit.peak_share(look), 1)
         # Capped, so that a clear likeness still passes after the light has changed.
-        proof -= min(s.proof_of_skin * max(1 - self._habit.skin_share(look), 0), s.most_skin_doubt)
+        doubt = min(s.proof_of_skin * max(s.usual_skin - self._habit.skin_share(look), 0), s.most_skin_doubt)
+        if self._usurper and pose.boxes_from(self._usurper.seen.pose) < s.apart_boxes:
+            doubt = max(doubt, s.usurper_doubt)
         return (
             pose.share_inside(rgb.shape) >= s.least_inside
-            and proof >= s.proof + s.later_proof * min(self._unseen_s / s.later_s, 1)
+            and proof - doubt >= s.proof + s.later_proof * min(self._unseen_s / s.later_s, 1)
             and look.known > look.other + s.other_margin
             and self._ranger.fits(pose, distance)
             and not self._ranger.is_hidden(distance, self._unseen_s)
         )
 
+    def _is_usurper(self, look: Look) -> bool:
+        """Whether this is still whatever took the face's place. Staying there must not earn it more tries."""
+        needed = max(self._settings.usurper_likeness, look.recent)
+        return self._usurper is not None and float(look.vector @ self._usurper.vector) > needed
+
     def _find(self, in_place: Look | None, rgb: Bytes, depth_mm: Depth | None) -> Look | None:
         """Try the old place, the last frame's lead, and the forest's best window."""
         s = self._settings
+        if in_place:
+            is_there = self._unseen_s <= s.grace_s or not self._lost or self._is_usurper(in_place)
+            self._usurper = in_place if is_there else None
         if in_place and self._recognises(in_place, rgb, depth_mm):
             return in_place
         places = [self._lead[1]] if self._lead else []
@@ -165,6 +179,8 @@ class HybridTracker:
             if rival.founding >= max(needed, max(held.founding, rival.other) + s.switch_margin):
                 self._memory.forget_waiting()
                 return rival
+            if rival.recent >= s.twin_likeness:  # A mirror or a screen shows the face itself.
+                return held
             if is_elsewhere:
                 self._memory.reject(rival)
         if is_elsewhere:
@@ -213,4 +229,5 @@ class HybridTracker:
             self._motion.jump(pose)
             self._search.restart()
         self._lost, self._unseen_s, self._lead = False, 0.0, None
+        self._usurper = None
         return Match(self._motion.steadied, min(max(look.recent, 0) * math.exp(-max(surprise, 0) / 2), 1))

@@ -9,7 +9,7 @@ import numpy as np
 from pipeline.face_tracker.follower import Sighting
 from pipeline.face_tracker.forest import Forest
 from pipeline.face_tracker.gradients import CELL, SIGNED, gradient_histograms
-from pipeline.face_tracker.palette import tones
+from pipeline.face_tracker.palette import relit_tones, tones
 from pipeline.face_tracker.patterns import CODES, PATCH, as_vectors, encode, smooth
 from pipeline.face_tracker.pose import Bytes, Floats, Pose
 from pipeline.face_tracker.sampling import crop, patches, to_grey
@@ -88,6 +88,9 @@ class Memory:
 
     def forget_waiting(self) -> None:
         self._waiting.clear()
+
+    def relight(self, log_gain: Floats) -> None:
+        self._last_tones = relit_tones(self._last_tones, log_gain)
 
     def reject(self, look: Look) -> None:
         """The N constraint: the face is in one place, so this, seen elsewhere, is something else."""

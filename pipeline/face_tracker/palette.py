@@ -20,7 +20,8 @@ class Palette:
         self._odds = np.full(_BINS, 0.5, np.float32)
 
     def learn(self, rgb: Bytes, face: Pose, rate: float) -> None:
-        _learn(rgb, face.x, face.y, face.width / 2, face.height / 2, rate, self._counts, self._odds)
+        _learn(rgb, face.x, face.y, face.width / 2, face.height / 2, rate, self._counts)
+        _rate_colours(self._counts, self._odds)
 
     def cells(self, rgb: Bytes, cell: int) -> Floats:
         """Mean red, green, blue and chance of being the face's colour, in squares of `cell` pixels."""
@@ -31,6 +32,19 @@ class Palette:
     def anchor(self, share: float) -> None:
         """Keep this share of the face's colours for good, so that a turned head does not erase them."""
         self._counts[2] = share * self._counts[0]
+
+    def relight(self, log_gain: Floats) -> None:
+        """Move every colour to where a change of light has taken it."""
+        levels = np.arange(32) * 8 + 4 + BLACK
+        counts = self._counts.reshape(3, 32, 32, 32)
+        for gain in np.exp(log_gain):
+            to = np.clip((levels * gain - BLACK) / 8 - 0.5, 0, 31)
+            shares = np.maximum(1 - np.abs(np.arange(32) - to[:, None]) / max(gain, 1), 0)
+            counts = np.tensordot(
+                counts, (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32), (1, 0)
+            )
+        self._counts[:] = counts.reshape(3, -1)
+        _rate_colours(self._counts, self._odds)
 
     def map(self, rgb: Bytes) -> Bytes:
         """A small picture of the whole frame, bright where the colour is the face's."""
@@ -46,6 +60,14 @@ class Palette:
         return self._odds.reshape(32, 32, 32)[cv2.split(rgb >> 3)]
 
 
+def is_colourful(rgb: Bytes) -> bool:
+    return bool(np.ptp(rgb[::4, ::4], axis=2).mean() >= 2)
+
+
+def relit_tones(before: Floats, log_gain: Floats) -> Floats:
+    return before + (_OPPONENTS @ log_gain)[:, None]
+
+
 def tones(rgb: Bytes, face: Pose) -> Floats:
     """The sorted brightness and hues inside a box. They stay much the same when a head turns or blurs."""
     pixels = crop(rgb, face.scaled(0.83), (10, 10), antialias=False).reshape(-1, 3) + np.float32(BLACK)
@@ -57,10 +79,8 @@ def _bin(red: int, green: int, blue: int) -> int:
     return (red >> 3 << 10) | (green >> 3 << 5) | (blue >> 3)
 
 
-@kernel("void(u1[:, :, ::1], f4, f4, f4, f4, f4, f4[:, ::1], f4[::1])")
-def _learn(
-    rgb: Bytes, x: float, y: float, half_x: float, half_y: float, rate: float, counts: Floats, odds: Floats
-) -> None:
+@kernel("void(u1[:, :, ::1], f4, f4, f4, f4, f4, f4[:, ::1])")
+def _learn(rgb: Bytes, x: float, y: float, half_x: float, half_y: float, rate: float, counts: Floats) -> None:
     face, around, first = counts[0], counts[1], counts[2]
     keep, tiny = np.float32(1 - rate), np.float32(1e-20)
     for index in range(_BINS):
@@ -74,6 +94,11 @@ def _learn(
                 face[index] += rate
             elif 1.05 < max(across, down) < 2.6:
                 around[index] += rate * 0.2  # The ring has some six times the area.
+
+
+@kernel("void(f4[:, ::1], f4[::1])")
+def _rate_colours(counts: Floats, odds: Floats) -> None:
+    face, around = counts[0], counts[1]
     for index in range(_BINS):
         odds[index] = face[index] / (face[index] + around[index] + np.float32(0.02))  # Unseen colours get 0.
 

@@ -8,7 +8,6 @@ import numpy as np
 from pipeline.face_tracker.kernel import kernel
 from pipeline.face_tracker.pose import Bytes, Floats, Pose
 
-
 _ALIASING = 4  # Source pixels for each one of a view, above which a view is cut at twice its size and shrunk.
 
 

@@ -86,7 +86,7 @@ class MemorySettings:
     pattern_weight: float = 0.4  # Of 2bitBP in a likeness; gradients have the rest.
     novel: float = 0.85  # A look more like a stored one than this is not stored.
     mirror_novel: float = 0.6
-    every_s: float = 0.13
+    every_s: float = 0.09
     wait_s: float = 0.39  # Before a look is trusted.
     first_wait_s: float = 0.13
     first_looks: int = 3
@@ -114,6 +114,7 @@ class HabitSettings:
     skin_floor: float = 0.1
     novelty_floor: float = 0.25
     colour_floor: float = 0.06
+    grey_floor: float = 0.025
     peak_weight: float = 0.5
     skin_weight: float = 0.9
     novelty_weight: float = 0.9
@@ -181,6 +182,15 @@ class DepthSettings:
 
 
 @dataclass(frozen=True, slots=True)
+class LightingSettings:
+    """In log brightness. The spread is how unevenly the picture changed; a cut changes it very unevenly."""
+
+    least_jump: float = 0.1
+    spread_share: float = 0.4
+    most_spread: float = 0.2
+
+
+@dataclass(frozen=True, slots=True)
 class HybridSettings:
     forest: bool = True  # Off for the ablation: no search, and no look at rivals.
     follower: FollowerSettings = FollowerSettings()
@@ -188,8 +198,11 @@ class HybridSettings:
     habit: HabitSettings = HabitSettings()
     motion: MotionSettings = MotionSettings()
     depth: DepthSettings = DepthSettings()
+    lighting: LightingSettings = LightingSettings()
     search: SearchSettings = SearchSettings()
-    patrol: SearchSettings = SearchSettings(tiles=1, floor=0.15, keep=6, size_steps=(0, -1, 0, 1))
+    patrol: SearchSettings = SearchSettings(
+        tiles=1, floor=0.15, keep=6, everywhere_every=2, size_steps=(0, 0, -1, 0, 1)
+    )
     # Following. Distances are in boxes.
     close_reach: float = 0.4
     exact_reach: float = 0.1
@@ -202,32 +215,38 @@ class HybridSettings:
     most_size: float = 1.2  # Of the frame's longer side.
     # Holding on.
     least_inside: float = 0.4
-    hold_likeness: float = 0.12
-    resume_likeness: float = 0.2
+    hold_slack: float = 0.15  # How far under half its usual value the likeness may fall.
+    resume_slack: float = 0.05
+    resume_boxes: float = 0.8
+    resume_surprise: float = 1.15
     second_opinion: float = 0.45
     grace_s: float = 0.25  # For so long after a loss, the face can be resumed without being recognised.
     other_likeness: float = 0.55
     least_peak: float = 0.25
     most_surprise: float = 1.45
-    most_strain: float = 2.7
+    most_strain: float = 2.5
     # Learning.
     sure_surprise: float = 0.75
     whole: float = 0.8
     # Recognising.
-    proof: float = 0.65
+    proof: float = 0.64
     later_proof: float = 0.06
     later_s: float = 6
     proof_of_peak: float = 0.25
-    proof_of_skin: float = 0.4
-    most_skin_doubt: float = 0.16
+    proof_of_skin: float = 0.6
+    usual_skin: float = 0.85
+    most_skin_doubt: float = 0.22
+    usurper_likeness: float = 0.6
+    usurper_doubt: float = 0.14
     other_margin: float = 0.05
     stale_s: float = 1.5
     stale_every: int = 3
     lead: float = 0.3
     lead_gain: float = 0.01
     # Rivals.
-    patrol_s: float = 0.4
+    patrol_s: float = 0.33
     drift_sizes: tuple[tuple[float, ...], ...] = ((1.2, 0.7, 1.8), (0.85, 1.45, 1.0))
+    twin_likeness: float = 0.78
     switch: float = 0.55
     switch_elsewhere: float = 0.72
     switch_margin: float = 0.15

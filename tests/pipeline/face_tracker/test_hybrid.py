@@ -55,6 +55,20 @@ def test_a_lower_frame_rate_tracks_as_well(clip, every):
     assert auc(Clip("david", david.frames[:140:every], david.truth_xyxy[:140:every], 30 / every)) > 0.7
 
 
+@pytest.mark.parametrize("gains", [(0.3, 0.3, 0.3), (0.4, 0.6, 1.0), (1.0, 0.5, 0.3)])
+def test_a_sudden_change_of_light_does_not_lose_the_face(clip, gains):
+    david = clip("david")
+    frames = [*david.frames[380:420], *(cv2.transform(rgb, np.diag(gains)) for rgb in david.frames[420:450])]
+    result = run(HybridTracker, frames, david.bounced(380)[1], 30)
+    assert (overlaps(result.xyxy, david.truth_xyxy[380:450]) > 0.5).mean() > 0.95
+
+
+def test_a_copy_of_the_face_on_a_screen_neither_draws_the_box_nor_spoils_the_model(clip):
+    aishwarya = clip("ytf_aishwarya0")
+    result = run(HybridTracker, [np.hstack([rgb, rgb]) for rgb in aishwarya.frames], aishwarya.first, 30)
+    assert (overlaps(result.xyxy, aishwarya.truth_xyxy) > 0.5).all()
+
+
 def test_two_runs_give_the_same_boxes(clip):
     david = opening(clip("david"), 40)
     first, second = (run(HybridTracker, david.frames, david.first, 30).xyxy for _ in range(2))
