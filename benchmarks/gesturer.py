@@ -25,11 +25,15 @@ Scores = dict[str, list[dict[str, float]]]  # By method, then by seed.
 
 
 def differencing(depth_mm: NDArray[np.uint16], threshold: float) -> NDArray[np.float32]:
-    """How much of each cell jumps in depth between frames, with speckle removed; 0.3 at `threshold`."""
-    near = nearness(depth_mm)
-    jumps = (abs(near[1:] - near[:-1]) > 0.05 * near[1:]) & (near[1:] > 0) & (near[:-1] > 0)
-    solid = np.mean([cv2.erode(jump.view(np.uint8), np.ones((2, 2), np.uint8)) for jump in jumps], axis=0)
-    cells = cv2.GaussianBlur(cv2.resize(solid, MAP_WH, interpolation=cv2.INTER_AREA), (0, 0), 1)
+    """The area in each cell that is nearer than it was, less speckle; 0.3 at `threshold`."""
+    last, earlier = depth_mm[-1], depth_mm[:-1:2]
+    arrived = ((earlier > 1.04 * last) & (last > 0)).mean(axis=0) > 0.25
+    solid = cv2.morphologyEx(arrived.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
+    depth_m = last / np.float32(1000)
+    area, weighted_m = (cv2.GaussianBlur(solid * depth_m**power, (0, 0), 6) for power in (2, 3))
+    # A hand fills too little of a cell to score, so the movement is lent to the surface at its depth.
+    alike = abs(depth_m - weighted_m / (area + 1e-6)) < 0.4
+    cells = cv2.resize(area * alike, MAP_WH, interpolation=cv2.INTER_AREA)
     return np.asarray(cells * (BYSTANDER_LEVEL / threshold), np.float32)
 
 
@@ -45,7 +49,7 @@ def _sampler(depth: Path, split: Split) -> Callable[[Recipe, int, int], list[Sam
 
 def _methods(depth: Path, seeds: int, schedule: dict[Kind, int], runs: Path) -> dict[str, list[Predictor]]:
     validation = _sampler(depth, "validation")(PAPER_MIX, 0, 256)
-    tries = [partial(differencing, threshold=threshold) for threshold in (0.005, 0.01, 0.02, 0.04, 0.08)]
+    tries = [partial(differencing, threshold=threshold) for threshold in (0.2, 0.4, 0.6, 0.8, 1.2, 1.6)]
     rng, shipped = np.random.default_rng(0), Localizer(device="cpu")
     methods: dict[str, list[Predictor]] = {
         "Random": [lambda _: rng.random(MAP_WH[::-1], np.float32)] * seeds,

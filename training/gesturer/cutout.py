@@ -32,7 +32,7 @@ def _surfaces(depth_mm: NDArray[np.int32]) -> NDArray[np.int32]:
     return labels
 
 
-def _person(depth_mm: NDArray[np.int32], restless: NDArray[np.float32], focal_px: float) -> NDArray[np.bool_]:
+def _person(depth_mm: NDArray[np.int32], evidence: NDArray[np.float64], focal_px: float) -> NDArray[np.bool_]:
     """The body is found by its size, never by being nearest: the nearest thing may be a hand alone."""
     labels = _surfaces(depth_mm)
 
@@ -41,7 +41,7 @@ def _person(depth_mm: NDArray[np.int32], restless: NDArray[np.float32], focal_px
 
     pixels, area_m2 = total(np.ones_like(depth_mm)), total((depth_mm / 1000 / focal_px) ** 2)
     mean_mm = total(depth_mm) / pixels
-    fitness = total(restless) * (area_m2 > _BODY_M2[0]) * (area_m2 < _BODY_M2[1])
+    fitness = total(evidence) * (area_m2 > _BODY_M2[0]) * (area_m2 < _BODY_M2[1])
     if not fitness.any():
         return np.zeros(depth_mm.shape, bool)
     chosen = np.arange(len(pixels)) == fitness.argmax()
@@ -59,7 +59,8 @@ def stirring(frames_mm: NDArray[np.uint16]) -> NDArray[np.bool_]:
     """Where a surface has newly come. Flicker is left out: it is thin, and it returns within a few frames."""
     newly = np.zeros(frames_mm.shape, bool)
     for t in range(_LOOK_BACK.stop - 1, len(frames_mm)):
-        changed = [cv2.absdiff(frames_mm[t], frames_mm[t - back]) > _MOVED_MM for back in _LOOK_BACK]
+        before = frames_mm[[t - back for back in _LOOK_BACK]].astype(np.int32)
+        changed = (before == 0) | (before - frames_mm[t] > _MOVED_MM)
         arrived = np.all(changed, axis=0) & (frames_mm[t] > 0) & (frames_mm[t - 1] > 0)
         newly[t] = cv2.erode(arrived.view(np.uint8), np.ones((2, 2), np.uint8))
     return newly
@@ -67,14 +68,15 @@ def stirring(frames_mm: NDArray[np.uint16]) -> NDArray[np.bool_]:
 
 def cut_out(frames_mm: NDArray[np.uint16], floor: Floor | None, focal_px: float) -> NDArray[np.uint16]:
     """The frames of a still camera with everything but the person set to 0."""
-    # Movement tells the person from a chair of the same size; failing that, being in the middle does.
-    restless = cv2.blur(stirring(frames_mm).mean(axis=0), (5, 5)) + 1e-4 * np.hanning(frames_mm.shape[2])
-    restless = (restless / restless.sum()).astype(np.float32)
-    people, held = np.zeros_like(frames_mm), np.zeros_like(restless)
-    for frame, person in zip(frames_mm, people, strict=True):
+    # Movement tells the person from a chair of the same size, so the search spreads from the liveliest frame.
+    moving, people = stirring(frames_mm), np.zeros_like(frames_mm)
+    start = int(np.count_nonzero(moving, axis=(1, 2)).argmax())
+    middle = 1e-3 * np.hanning(frames_mm.shape[2])
+    for t in (*range(start, len(frames_mm)), *range(start - 1, -1, -1)):
+        frame, neighbour = frames_mm[t], people[t - np.sign(t - start)]
         standing = frame if floor is None else frame * (heights_m(frame, floor) > _ABOVE_FLOOR_M)
-        mask = _person(standing.astype(np.int32), restless + held, focal_px)
-        person[:], held = frame * mask, mask * np.float32(0.2 / max(mask.sum(), 1))
+        same = (neighbour > 0) & (cv2.absdiff(neighbour, frame) < _BEHIND_MM)
+        people[t] = frame * _person(standing.astype(np.int32), moving[t] + 0.2 * same + middle, focal_px)
     # Where the person brushes furniture, the outline jumps in size; a frame near it stands in.
     pixels = np.count_nonzero(people, axis=(1, 2))
     usual = ndimage.median_filter(pixels, 15, mode="mirror")
