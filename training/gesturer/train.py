@@ -40,12 +40,6 @@ class Plan:
         return cls(kind, sequences or usual, seed, from_shipped)
 
 
-def pick_device(wanted: str) -> str:
-    if wanted == "cuda" and not torch.cuda.is_available():
-        raise KinesightError("PyTorch finds no CUDA device. Use --device cpu.")
-    return "cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu"
-
-
 def _compositor(plan: Plan, takes: Sequence[Take], rooms: Sequence[Room], step: int) -> Compositor:
     if plan.kind != "default":
         return Compositor(takes, rooms, PAPER_MIX, (plan.seed, step))

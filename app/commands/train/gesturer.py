@@ -33,8 +33,9 @@ def gesturer(
     if output.exists():
         raise KinesightError(f"{output} exists already. Move it, or name another file with --output.")
     from app.console import progress_bar, say
+    from training.common.device import pick_device
     from training.gesturer.data import training_data
-    from training.gesturer.train import Plan, export, pick_device, train
+    from training.gesturer.train import Plan, export, train
 
     where = pick_device(device)
     plan = Plan.usual(network, sequences, seed, scratch=scratch)
