@@ -14,7 +14,7 @@ from models_onnx.runtime import WEIGHTS, Model
 
 SHIPPED = WEIGHTS / "vehicles.onnx"
 LABELS = ("car", "bus", "truck")
-MAX_ENLARGEMENT = 1.5  # a small frame gains nothing from more
+MAX_ENLARGEMENT = 2.0  # a small frame gains nothing from more
 COARSEST_STRIDE = 32
 
 Network = Callable[[NDArray[np.uint8], NDArray[np.float32]], Sequence[NDArray[np.float32]]]

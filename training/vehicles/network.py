@@ -34,14 +34,15 @@ class Size:
 
 _MOBILENET_EARLY = ("conv_stem", "blocks.0", "blocks.1", "blocks.2.0.conv_pw.", "blocks.2.0.conv_dw")
 SIZES = {
-    "compact": Size("mobilenetv2_100.ra_in1k", _MOBILENET_EARLY, 640, 384, 80, 256, 48, 3, 32, 128),
+    "compact": Size("mobilenetv2_100.ra_in1k", _MOBILENET_EARLY, 704, 384, 80, 256, 48, 3, 32, 128),
     "resnet50": Size("resnet50.a1_in1k", ("conv1", "layer1"), 800, 800, 256, 1024, 256, 4, 256, 1024),
 }
 
 CANDIDATES = 1200  # cells considered in a frame
 MAX_PROPOSALS = 300
 PROPOSAL_OVERLAP = 0.6
-DETECTION_OVERLAP = 0.55
+DETECTION_OVERLAP = 0.6
+FIRST_STAGE_SAY = 0.7  # in the class score, which is a geometric mean of both stages'
 
 
 def pool(features: Tensor, regions: Tensor, side: int) -> Tensor:
@@ -72,13 +73,15 @@ class SecondStage(nn.Module):
         objectness = proposals.objectness[0].sigmoid()
         # Padding lets a frame with fewer cells than CANDIDATES through the same exported graph.
         best, order = torch.cat([objectness, objectness.new_full((CANDIDATES,), -1.0)]).topk(CANDIDATES)
-        order = order[_at_least(best, 0.05 + 0.3 * min_score)]
+        order = order[_at_least(best, 0.05 + 0.5 * min_score)]
         order = order[nms(proposals.xyxy[0][order], objectness[order], PROPOSAL_OVERLAP)[:MAX_PROPOSALS]]
         xyxy = proposals.xyxy[0][order]
 
         logits, xyxy = self.box(pool(proposals.features, _regions(xyxy), BOX_POOL), xyxy)
-        # The head sees only what the first stage proposed, so its probability is conditional on that stage's.
-        scores = (objectness[order] * (1 - logits.softmax(1)[:, -1])).sqrt()
+        # The head sees only what the first stage proposed, so its probability depends on that stage's.
+        scores = objectness[order] ** FIRST_STAGE_SAY * (1 - logits.softmax(1)[:, -1]) ** (
+            1 - FIRST_STAGE_SAY
+        )
         keep = _at_least(scores, min_score)
         keep = keep[nms(xyxy[keep], scores[keep], DETECTION_OVERLAP)]
         xyxy, scores, classes = xyxy[keep], scores[keep], logits[keep][:, :-1].softmax(1)

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 
 DEFAULT_MIN_SCORE = 0.35
 WEAK_SCORE = 0.2  # down to this, a detection carries on a confirmed track
+FIRST_SCORE = (
+    0.5  # until one vehicle reaches this, the camera may well be in a room, with lamps for headlights
+)
+TRAFFIC_MEMORY_S = 120.0
 MAX_LINES = 32
 
 
@@ -32,6 +36,7 @@ class VehiclesAnalyzer(Analyzer):
     def __init__(self, source: SourceInfo, options: Options) -> None:
         super().__init__(source, options)
         self._lines = options.lines
+        self._sure_s = -np.inf  # when a vehicle last reached FIRST_SCORE
         self._run = object()  # tells the overlay when numbers start again from 1
         self._min_score = DEFAULT_MIN_SCORE if options.min_score is None else options.min_score
         self._passages: dict[Track, dict[Line, Passage]] = {}
@@ -80,7 +85,7 @@ class VehiclesAnalyzer(Analyzer):
 
     def reset(self) -> None:
         self._tracker.reset()
-        self._seen = None
+        self._seen, self._sure_s = None, -np.inf
 
     def process(self, frame: Frame, upstream: Mapping[str, Result]) -> Result | None:
         if (rgb := frame.color_rgb) is None:
@@ -88,8 +93,9 @@ class VehiclesAnalyzer(Analyzer):
         unchanged = self._unchanged(frame)
         floor = self._min_score if self.source.photos else min(self._min_score, WEAK_SCORE)
         found = self._model.detect(rgb, floor) if unchanged is None else unchanged
-        tracks = [None] * len(found) if self.source.photos else self._tracker.update(found, rgb, frame.time_s)
-        objects = self._describe(frame, found, tracks)
+        shown = found if self._is_traffic(found, frame.time_s) else found.select(np.zeros(0, int))
+        tracks = [None] * len(shown) if self.source.photos else self._tracker.update(shown, rgb, frame.time_s)
+        objects = self._describe(frame, shown, tracks)
         crossings = self._crossings(frame, tracks)
         event = VehiclesEvent(
             **frame.stamp(),
@@ -117,6 +123,13 @@ class VehiclesAnalyzer(Analyzer):
             return sum(self._totals[line, name, way] for name in LABELS)
 
         return tuple((total(line, "in"), total(line, "out")) for line in self._lines)
+
+    def _is_traffic(self, found: Detections, time_s: float) -> bool:
+        """Doubtful vehicles are believed only where there have been sure ones, or with --min-score."""
+        if (found.scores >= FIRST_SCORE).any():
+            self._sure_s = time_s
+        memory_s = 0.0 if self.source.photos else TRAFFIC_MEMORY_S
+        return self.options.min_score is not None or time_s - self._sure_s <= memory_s
 
     def _unchanged(self, frame: Frame) -> Detections | None:
         """The last detections, if the picture is the same to the last bit."""
