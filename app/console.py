@@ -1,9 +1,14 @@
 """Messages and progress, on stderr so that stdout holds events alone."""
 
+import signal
 import sys
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM]
+if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup ignores it
+    STOP_SIGNALS.append(signal.SIGHUP)
 
 # Markup is off: file names and labels are shown as they are.
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)

@@ -1,12 +1,14 @@
 """Small widgets that panels and dialogs share."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
+import platformdirs
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QAction, QColor, QImage, QKeySequence, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLabel, QSizePolicy, QWidget
 
 from app import theme
 from app.overlay.canvas import as_image
@@ -56,6 +58,16 @@ def action(
         )
     window.addAction(made)
     return made
+
+
+def ask_save_path(parent: QWidget, title: str, name: str, kind: str) -> Path | None:
+    """Asks where to save, starting in the documents folder. A name typed without an ending gets `name`'s."""
+    suffix = Path(name).suffix
+    dialog = QFileDialog(parent, title, str(platformdirs.user_documents_path()), f"{kind} (*{suffix})")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)
+    dialog.selectFile(name)
+    return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
 
 
 class Switch(QAbstractButton):

@@ -111,6 +111,12 @@ class Engine:
         self._render.start()
         self.capture.thread.start()
 
+    def go_live(self) -> None:
+        """Once an offline run has ended, goes on by the live rules, with all that the analyzers know."""
+        self.live, self.ring.lossless = True, False
+        for worker in self.workers.values():
+            worker.go_live()
+
     def close(self) -> None:
         """Stops in any state. A thread that is stuck in a driver or a compiler is left to end by itself."""
         deadline = time.monotonic() + _CLOSE_S

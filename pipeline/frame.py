@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.events.base import Event
+from pipeline.text import printable
 
 XYXY = tuple[float, float, float, float]
 
@@ -56,7 +57,11 @@ class Frame:
 
     def stamp(self) -> Stamp:
         """The fields that every event has: `FaceEvent(**frame.stamp(), ...)`."""
-        return {"frame": self.index, "time": round(self.time_s, 3), "file": self.file}
+        return {
+            "frame": self.index,
+            "time": round(self.time_s, 3),
+            "file": self.file and printable(self.file),
+        }
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -26,12 +26,14 @@ class Meter:
     def __init__(self) -> None:
         self.frames = 0
         self.skipped = 0
+        self._since = time.perf_counter()
         self._samples: deque[tuple[float, float, float]] = deque(maxlen=_KEPT)
 
     def count(self, captured_at: float, started_at: float) -> None:
         """The stage has just finished a frame. Both times are from `time.perf_counter`."""
         self.frames += 1
-        self._samples.append((captured_at, started_at, time.perf_counter()))
+        # A stage that starts on a paused frame is not to blame for the pause.
+        self._samples.append((max(captured_at, self._since), started_at, time.perf_counter()))
 
     def figures(self) -> Figures:
         samples = self._samples.copy()

@@ -1,6 +1,18 @@
 """Keeps users' text as text where it is written out."""
 
+import os
 import re
+from pathlib import Path
+
+
+def typed_path(text: str | Path) -> Path:
+    """The path with `~` expanded. Unlike `Path.expanduser`, it takes `~draft.mp4` for a plain name."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def printable(name: str) -> str:
+    """A file name for JSON and labels, with "?" for the bytes in it that are not UTF-8."""
+    return name.encode(errors="replace").decode()
 
 
 def csv_cell(text: str) -> str:

@@ -68,6 +68,11 @@ class Worker:
         if self._reader is not None:
             self._reader.poke()
 
+    def go_live(self) -> None:
+        if self._reader is not None and not self.analyzer.every_frame:
+            self._reader.backlog = 1
+            self.call(lambda _: _give_way())
+
     def stop(self) -> None:
         self._leave(State.STOPPED)
 

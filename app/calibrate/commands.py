@@ -24,6 +24,7 @@ from pipeline.sessions.source import is_session
 from pipeline.sources import open_source
 from pipeline.sources.base import Disconnected, Source, SourceInfo
 from pipeline.sources.images import IMAGE_SUFFIXES
+from pipeline.text import typed_path
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +103,7 @@ def _is_pictures(path: Path) -> bool:
 
 
 def camera(inputs: Sequence[str], board: Board, views: int, target: Target) -> None:
-    paths = [Path(text).expanduser() for text in inputs]
+    paths = [typed_path(text) for text in inputs]
     if len(paths) > 1 or ("://" not in inputs[0] and _is_pictures(paths[0])):
         target.check("color", has_source=False)
         with _progress() as progress:
@@ -119,7 +120,7 @@ def camera(inputs: Sequence[str], board: Board, views: int, target: Target) -> N
 
 
 def depth(spec: str, board: Board, views: int, target: Target) -> None:
-    folder = Path(spec).expanduser()
+    folder = typed_path(spec)
     is_folder = spec != "kinect" and folder.is_dir()
     target.check("color", "depth", "depth_to_color", has_source=not is_folder)
     if is_folder:
@@ -174,12 +175,12 @@ def print_board(board: Board, output: Path, force: bool) -> None:
 
 def import_file(name: str, size_wh: Size | None, target: Target) -> None:
     target.check(has_source=False)
-    target.keep(Outcome(KINECT_V1 if name == "kinect-v1" else files.load(Path(name).expanduser(), size_wh)))
+    target.keep(Outcome(KINECT_V1 if name == "kinect-v1" else files.load(typed_path(name), size_wh)))
 
 
 def show(spec: str) -> None:
     is_file = "://" not in spec and Path(spec).suffix.lower() in (".json", *files.OPENCV_SUFFIXES)
-    calibration = files.load(Path(spec).expanduser()) if is_file else _info(spec).calibration
+    calibration = files.load(typed_path(spec)) if is_file else _info(spec).calibration
     typer.echo("\n".join(describe_parts(calibration)) if calibration else "Not calibrated.")
 
 

@@ -39,7 +39,7 @@ def export(
     if not start <= (end_s := math.inf if end is None else end):
         raise typer.BadParameter("it must not be before --start.", param_hint="--end")
 
-    from app.console import progress_bar, say
+    from app.console import STOP_SIGNALS, progress_bar, say
     from pipeline.sessions.export.run import export_session
     from pipeline.sessions.session import open_session
 
@@ -49,7 +49,7 @@ def export(
 
         paint = ExportPainter()
     stopped: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda number, _: stopped.append(number))
     with progress_bar() as bar:
         task = bar.add_task(output.name)

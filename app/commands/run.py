@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from rich.table import Table
 
-from app.console import console, progress_bar, say
+from app.console import STOP_SIGNALS, console, progress_bar, say
 from app.osc import OscSender
 from app.request import Request
 from pipeline.analyzers import analyzer_class
@@ -87,7 +87,7 @@ class _Run:
 
     def play(self, recorder: Recorder | None) -> None:
         engine = self._engine
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in STOP_SIGNALS:
             signal.signal(number, self._interrupt)
         started = time.perf_counter()
         engine.start()

@@ -8,6 +8,7 @@ import typer
 from app.commands import values
 from app.request import Request
 from pipeline.options import MAX_FPS, Device, Options, TrackerKind
+from pipeline.text import typed_path
 
 _SOURCE_HELP = (
     "webcam[:N], kinect, openni[:URI], demo, a video, an image, an image folder, an .oni file, a URL "
@@ -70,7 +71,7 @@ def watch(
     if record is not None:
         from pipeline.sessions.writer import check_new_folder
 
-        check_new_folder(record.expanduser())
+        check_new_folder(typed_path(record))
     request = Request(source, options, names, record, realtime, address)
     if context.info_name != "run":
         from app.window.launch import open_window

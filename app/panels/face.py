@@ -107,6 +107,9 @@ class FacePanel(ModelPanel):
         engine, scene = self.player.engine, self.main.view.scene
         if engine is None or not engine.live or scene is None or self.player.worker(self.name) is None:
             return
+        self.player.deliver_results()
+        if self._event is None and self.player.options.track is None:
+            return  # nobody is followed; a replay's stored face stays on show
 
         def let_go(analyzer: FaceAnalyzer) -> Result:
             analyzer.release()
@@ -154,7 +157,7 @@ class FacePanel(ModelPanel):
         if refusal := self.player.refusal(self.name):
             self._warn(refusal)
         elif engine is not None and not engine.live:
-            self.main.say("info", "To choose a face, leave the analysis first.", ("Play", self.player.reopen))
+            self.main.say("info", "To choose a face, wait for the analysis, or cancel it.")
         else:
             return engine
         return None

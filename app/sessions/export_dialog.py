@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QCoreApplication, QUrl
+from PySide6.QtCore import QCoreApplication, QSignalBlocker, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import (
     QComboBox,
@@ -28,7 +28,7 @@ from pipeline.sessions.export.run import export_session
 from pipeline.sessions.format import SessionError
 from pipeline.sessions.labels import labelled_spans
 from pipeline.sessions.session import open_session
-from pipeline.text import clock
+from pipeline.text import clock, typed_path
 
 if TYPE_CHECKING:
     from app.window.main import MainWindow
@@ -82,6 +82,7 @@ class ExportDialog(QDialog):
             form.addRow(widget)
         self.format.currentIndexChanged.connect(self._follow_format)
         self.path.textChanged.connect(lambda: self._confirm(None))
+        self.path.textChanged.connect(self._follow_ending)
         self._browse.clicked.connect(self._choose_path)
         buttons.accepted.connect(self._start)
         buttons.rejected.connect(self.reject)
@@ -98,6 +99,12 @@ class ExportDialog(QDialog):
         stem = next((text.removesuffix(end) for end in SUFFIXES.values() if end and text.endswith(end)), text)
         self.path.setText(stem + SUFFIXES[self._kind()])
 
+    def _follow_ending(self, text: str) -> None:
+        for index, kind in enumerate(_FORMATS):
+            if SUFFIXES[kind] and text.strip().lower().endswith(SUFFIXES[kind]):
+                with QSignalBlocker(self.format):
+                    self.format.setCurrentIndex(index)
+
     def _choose_path(self) -> None:
         chosen, _ = QFileDialog.getSaveFileName(self, "Export as", self.path.text())
         if chosen:
@@ -113,7 +120,7 @@ class ExportDialog(QDialog):
         if not self.path.text().strip():
             self.message.setText("Say where to save it.")
             return
-        output, kind = self._folder.parent / Path(self.path.text().strip()).expanduser(), self._kind()
+        output, kind = self._folder.parent / typed_path(self.path.text().strip()), self._kind()
         overwrite = output == self._confirmed
         if kind != "coco" and output.is_file() and not overwrite:
             self._confirm(output)

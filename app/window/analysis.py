@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QProgressBar, QPushButton, QToolBar
+from PySide6.QtWidgets import QProgressBar, QPushButton, QToolBar
 
-from app.widgets import action
+from app.widgets import action, ask_save_path
 from pipeline.engine import Engine
 from pipeline.events import encode_line
 from pipeline.frame import Result
@@ -64,13 +64,12 @@ class Analysis(QToolBar):
             return
         self.save.setEnabled(False)
         self._progress.setRange(0, engine.info.frame_count or 0)
-        self._events = events = tempfile.TemporaryFile()  # noqa: SIM115 - it lasts until the next analysis
+        self._events = tempfile.TemporaryFile()  # noqa: SIM115 - it lasts until the next analysis
+        engine.on_result.add(self._keep)
 
-        def keep(name: str, result: Result) -> None:
-            if name != "user":
-                events.writelines(map(encode_line, result.events))
-
-        engine.on_result.add(keep)
+    def _keep(self, _: str, result: Result) -> None:
+        assert self._events is not None
+        self._events.writelines(map(encode_line, result.events))
 
     def _refresh(self) -> None:
         if (engine := self._running) is None:
@@ -79,6 +78,8 @@ class Analysis(QToolBar):
         self._progress.setValue(frames)
         if engine.ended.is_set():
             self._running = None
+            engine.on_result.remove(self._keep)
+            engine.go_live()
             self.hide()
             self.start.setEnabled(True)
             self.save.setEnabled(True)
@@ -86,6 +87,5 @@ class Analysis(QToolBar):
 
     def _choose_file(self) -> None:
         name = Path(self._player.engine.info.name).stem if self._player.engine else "events"
-        path, _ = QFileDialog.getSaveFileName(self._main, "Save events", f"{name}.jsonl", "Events (*.jsonl)")
-        if path:
-            self.save_to(Path(path))
+        if path := ask_save_path(self._main, "Save events", f"{name}.jsonl", "Events"):
+            self.save_to(path)

@@ -65,10 +65,6 @@ class MainWindow(QMainWindow):
         self.view.decorations.append(self._paint_loading)
         self._connect_player()
         self.sources = SourcePicker(self)
-        if request.source is None:
-            self.sources.open_default()
-        else:
-            self.sources.open_device(request.source, request.options)
         self._build_centre()
         self._build_panels()
         self._build_toolbar()
@@ -81,6 +77,13 @@ class MainWindow(QMainWindow):
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
+        for name in request.models or ():
+            self.show_panel(name)
+        # Last, since the panels put remembered choices into the options.
+        if request.source is None:
+            self.sources.open_default()
+        else:
+            self.sources.open_device(request.source, self.player.options)
 
     def say(self, level: str, text: str, offer: tuple[str, Callable[[], object]] | None = None) -> None:
         """Shows a message. The level is info, warning or error; `offer` is a button and what it does."""

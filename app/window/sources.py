@@ -15,6 +15,7 @@ from pipeline.engine import Engine
 from pipeline.options import Options
 from pipeline.sources import find_devices
 from pipeline.sources.base import Device
+from pipeline.text import typed_path
 
 if TYPE_CHECKING:
     from app.window.main import MainWindow
@@ -146,5 +147,5 @@ class SourcePicker(QObject):
         if info.live:
             self._settings.setValue("camera", spec)
         elif spec != "demo":
-            path = str(Path(spec).expanduser().resolve())
+            path = str(typed_path(spec).resolve())
             self._settings.setValue("recent", list(dict.fromkeys([path, *self._recent_paths()]))[:_RECENT])

@@ -64,12 +64,8 @@ class Transport(QToolBar):
 
     def _steer(self, move: Callable[[Capture], object]) -> None:
         engine = self._player.engine
-        if engine is None or engine.info.live:
-            return
-        if engine.live:
+        if engine is not None and engine.live and not engine.info.live:
             move(engine.capture)
-        elif engine.ended.is_set():  # a finished analysis: go back to playing
-            self._player.reopen()
 
     def _toggle(self) -> None:
         self._steer(lambda capture: capture.pause(not (capture.paused or capture.at_end)))

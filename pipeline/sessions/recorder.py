@@ -17,7 +17,7 @@ from pipeline.notice import Notice
 from pipeline.ring import Wake
 from pipeline.sessions.format import ModelFacts
 from pipeline.sessions.writer import SessionWriter, check_new_folder, nearest_existing
-from pipeline.text import clock
+from pipeline.text import clock, typed_path
 from pipeline.worker import OFFLINE_BACKLOG
 
 _BACKLOG_S = 0.75  # frames that still wait are lost in a crash, which may cost one second at most
@@ -39,7 +39,7 @@ class Recorder:
     """Records one session. A failure ends the recording with a notice, and leaves the engine running."""
 
     def __init__(self, engine: Engine, folder: Path | str) -> None:
-        self.folder = Path(folder).expanduser().absolute()
+        self.folder = typed_path(folder).absolute()
         check_new_folder(self.folder)
         self.meter = Meter()
         self.failure: str | None = None

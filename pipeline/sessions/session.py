@@ -23,6 +23,7 @@ from pipeline.sessions.format import (
 )
 from pipeline.sessions.frame_table import FrameTable
 from pipeline.sessions.video_reader import video_files
+from pipeline.text import typed_path
 
 
 class Session:
@@ -73,7 +74,7 @@ class Session:
 
 def session_folder(path: Path | str) -> Path:
     """The folder of a session that is named by its folder or by its `session.json`."""
-    path = Path(path).expanduser()
+    path = typed_path(path)
     if not is_session(path):
         cause = f"is not a session: it is no folder with a {HEADER}" if path.exists() else "does not exist"
         raise SessionError(f"{path} {cause}.")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pipeline.options import Options
 from pipeline.sources.base import Device, Source, SourceError
+from pipeline.text import typed_path
 
 
 def open_source(spec: str | Path, options: Options | None = None) -> Source:
@@ -15,7 +16,7 @@ def open_source(spec: str | Path, options: Options | None = None) -> Source:
 
     options = options or Options()
     source = _named(spec, options) if isinstance(spec, str) else None
-    source = source or _stored(Path(spec).expanduser(), options)
+    source = source or _stored(typed_path(spec), options)
     if options.depth is not None:
         source = PairedSource(source, DepthFileSource(options.depth, options.fps))
     source = CalibratedSource(source, None if options.calibration is None else load(options.calibration))

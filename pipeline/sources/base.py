@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from pipeline.errors import KinesightError
 from pipeline.frame import XYXY, Frame
+from pipeline.text import printable
 
 if TYPE_CHECKING:
     from calibration.model import Calibration
@@ -45,6 +46,9 @@ class SourceInfo:
     calibration: "Calibration | None" = None
     first_face: XYXY | None = None  # a face to follow from the first frame
     warnings: tuple[str, ...] = ()  # doubts about the input, which the engine passes on when it starts
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", printable(self.name))
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,7 +30,7 @@ def _may_be_depth(file: Path) -> bool:
 
 
 def is_depth_file(path: Path) -> bool:
-    """Whether a video, an image, or a folder's first readable image has one 16-bit channel."""
+    """Whether a video, an image, or a folder's middle image has one 16-bit channel."""
     if not _is_images(path):
         try:
             with av.open(str(path.resolve())) as container:
@@ -38,7 +38,10 @@ def is_depth_file(path: Path) -> bool:
                 return any(c and c.format and c.format.name in _DEPTH_FORMATS for c in contexts)
         except av.FFmpegError:
             return False
-    for file in image_files(path) if path.is_dir() else [path]:
+    files = image_files(path) if path.is_dir() else [path]
+    for file in (
+        files[len(files) // 2 :] + files[: len(files) // 2]
+    ):  # a stray file tends to sort first or last
         try:
             pixels = read_image(file, cv2.IMREAD_UNCHANGED) if _may_be_depth(file) else None
         except (Damaged, OSError):

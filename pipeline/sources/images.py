@@ -50,7 +50,7 @@ class ImageSource(Source):
         self._files = image_files(self._path) if self._path.is_dir() else [self._path]
         self._next = 0
         if not self._files:
-            raise SourceError(f"{name} holds no images. Give a video, or a folder of JPEG or PNG files.")
+            raise SourceError(f"{name} holds no images. Give a video, one session, or a folder of images.")
         fps = self._fps or DEFAULT_FPS
         self.info = SourceInfo(
             name=name,

@@ -117,3 +117,11 @@ def test_doctor_runs_every_model(kinesight):
     done = kinesight("doctor")
     assert done.returncode == 0
     assert done.stdout.count("runs on") == 4
+
+
+def test_a_name_that_is_not_utf8_or_starts_with_a_tilde_plays_and_records(kinesight, clip, tmp_path):
+    name = os.fsdecode(b"~caf\xe9.mkv")
+    clip.rename(tmp_path / name)
+    done = kinesight("run", name, "--record", "~take", cwd=tmp_path)
+    assert done.returncode == 0
+    assert "~caf?.mkv" in (tmp_path / "~take/session.json").read_text()

@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import numpy as np
 import pytest
@@ -180,3 +181,29 @@ def test_a_snapshot_saves_the_view_as_it_is_shown(paused, user_folders, tmp_path
     window.controls.snapshot.trigger()
     (saved,) = user_folders.rglob("*.png")
     assert picture_number(np.asarray(Image.open(saved))[:, ::-1]) == 21
+
+
+def test_counts_outlast_a_look_back_through_the_analysed_file(open_window, until, data, tmp_path):
+    clip = tmp_path / "cars.mp4"
+    whole = data / "vehicles/videos/intel-car-detection.mp4"
+    subprocess.run(["ffmpeg", "-v", "error", "-ss", "4", "-t", "5", "-i", whole, clip], check=True)
+    window = open_window(clip, models=("vehicles",), options=Options(lines=((0, 216, 768, 216),)))
+    panel = window.panels["vehicles"]
+    assert not panel.visibleRegion().isEmpty()
+    window.analysis.start.trigger()
+    until(window.analysis.save.isEnabled)
+    counted = panel.tally.totals(panel.lines[0]).total()
+    window.transport.seek(0.5)
+    until(lambda: window.view.scene.frame.epoch == 1 and window.player.engine.ended.is_set())
+    window.player.deliver_results()
+    assert panel.tally.totals(panel.lines[0]).total() == counted > 0
+
+
+def test_a_remembered_vocabulary_is_the_one_in_use(open_window, until, tmp_path):
+    clip = write_video(tmp_path / "clip.mp4")
+    window = open_window(clip)
+    window.panels["signs"].use("isl-emergency")
+    window.close()
+    again = open_window(clip)
+    until(lambda: not again.player.worker("signs").loading)
+    assert "thief" in again.player.worker("signs").analyzer.labels

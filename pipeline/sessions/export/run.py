@@ -11,6 +11,7 @@ from pipeline.sessions.format import EVENTS, FRAMES, HEADER, LABELS, SessionErro
 from pipeline.sessions.labels import read_labels
 from pipeline.sessions.session import Session
 from pipeline.sessions.writer import check_new_folder
+from pipeline.text import typed_path
 
 
 def export_session(
@@ -25,7 +26,7 @@ def export_session(
     overwrite: bool = False,
 ) -> list[str]:
     """Returns what was missing or damaged in the session. MP4 needs `paint`."""
-    output = output.expanduser().resolve()
+    output = typed_path(output).resolve()
     _check_output(output, kind, overwrite)
     problems = list(session.problems)
     try:

@@ -151,7 +151,8 @@ def test_the_dialog_exports_a_span_and_asks_before_it_replaces(start, qtbot, fol
     window, sessions = start(folder)
     qtbot.keyClick(window, Qt.Key.Key_E, CTRL)
     dialog = sessions.dialog
-    dialog.format.setCurrentIndex(1)
+    dialog.path.setText(str(output))
+    assert dialog.format.currentText().startswith("CSV")
     dialog.part.setCurrentIndex(1)
     dialog.start.click()
     assert (dialog.start.text(), dialog.busy, output.read_text()) == ("Replace", False, "mine")
