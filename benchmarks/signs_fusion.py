@@ -65,9 +65,14 @@ def in_rooms(data: Path, study: Study) -> Study:
 
     def paste(example: Example, number: int) -> Clip:
         clip, room, rng = example.load(), rooms[number % len(rooms)], np.random.default_rng(number)
-        frames = []
-        for small in clip.streams["depth"]:
-            person = cv2.resize(small, room.shape[::-1], interpolation=cv2.INTER_NEAREST)
+        people = [
+            cv2.resize(p, room.shape[::-1], interpolation=cv2.INTER_NEAREST) for p in clip.streams["depth"]
+        ]
+        # The room is moved back until nine tenths of what the person covers is 0.3 m behind them.
+        covered = room[np.any(people, axis=0) & (room > 0)]
+        back_mm = np.median(people[0][people[0] > 0]) + 300 - np.quantile(covered, 0.1)
+        room, frames = np.where(room > 0, room + max(0.0, back_mm), 0), []
+        for person in people:
             noisy = np.roll(room, rng.integers(2), 1) * rng.normal(1, 0.003, room.shape)
             frames.append(np.where(person > 0, person, noisy).astype(np.uint16))
         return replace(clip, streams=clip.streams | {"depth": frames})
@@ -78,14 +83,18 @@ def in_rooms(data: Path, study: Study) -> Study:
     return moved
 
 
-def variant_rows(study: Study, shipped: Study, roomed: Study, seeds: int) -> Iterator[tuple[str, float]]:
+def variant_rows(study: Study, seeds: int) -> Iterator[tuple[str, float]]:
     add_early_fusion(study)
-    training, everyone = np.flatnonzero(~study.even), np.arange(len(study.classes))
-    matcher = shipped.bank.matcher(training, len(shipped.labels))
     for seed in range(seeds):
         scores = {name: network_scores(study, *variant, seed) for name, variant in VARIANTS.items()}
         scores["Late fusion, α = 0.5"] = (scores["Colour only"] + scores["Depth only"]) / 2
         yield from ((name, study.accuracy(each, among=study.even)) for name, each in scores.items())
+
+
+def shipped_rows(shipped: Study, roomed: Study, seeds: int) -> Iterator[tuple[str, float]]:
+    training, everyone = np.flatnonzero(~shipped.even), np.arange(len(shipped.classes))
+    matcher = shipped.bank.matcher(training, len(shipped.labels))
+    for seed in range(seeds):
         recipe = replace(RGBD, seed=seed)
         network = shipped.fit(recipe.network(len(shipped.labels)), recipe, training)
         for name, test in (
@@ -124,7 +133,8 @@ def main() -> None:
     gestures = sign_clips(arguments.data, "utd_gestures")
     study = Study(gestures, replace(RGBD, variety=REFRAMED, mimes=0), arguments.runs)
     shipped = Study(gestures, RGBD, arguments.runs)
-    show("Five gestures", variant_rows(study, shipped, in_rooms(arguments.data, shipped), arguments.seeds))
+    show("Five gestures", variant_rows(study, arguments.seeds))
+    show("`gestures-rgbd`", shipped_rows(shipped, in_rooms(arguments.data, shipped), arguments.seeds))
 
 
 if __name__ == "__main__":

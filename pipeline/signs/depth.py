@@ -13,6 +13,10 @@ Depth = NDArray[np.uint16]
 MOVED_MM = 120
 BEHIND_MM = 450  # The person's slab, measured from the body.
 REACH_MM = 1100
+BODY_MM = 200  # Half a body's thickness, and some.
+BESIDE_MM = 450  # How far the body extends beside its moving arm.
+FOCAL_WIDTHS = 0.9  # Near enough for any depth sensor.
+ROOM_SHARE = 0.05  # With less of the picture outside the slab, the background has been removed already.
 RANGE_MM = 1100  # The span of distances that the grey levels cover.
 # From 0.4 m to 5 m by ratio, since a sensor's noise grows with distance. Holes count as far.
 _NEARNESS = (255 * np.clip(np.log(5000 / np.r_[5000, 1:65536]) / np.log(5000 / 400), 0, 1)).astype(np.uint8)
@@ -28,21 +32,35 @@ def person_pictures(frames: Sequence[Depth]) -> list[Image]:
     # Unsigned arithmetic turns a hole into the farthest distance.
     depth = np.stack(frames) - np.uint16(1)
     nearest = depth.min(axis=0)
-    mover = _largest_mover(depth, nearest)
+    sample = np.sort(depth[:: max(1, len(depth) // 8)], axis=0)
+    usual = sample[len(sample) // 2]
+    mover = _largest_mover(depth, nearest, usual)
     hands_mm = float(np.median(nearest[mover])) if mover.any() else 0.0
     body_mm = _body_distance(depth, mover, hands_mm)
     slab = (depth > max(0, body_mm - REACH_MM)) & (depth < min(body_mm + BEHIND_MM, 65535))
-    _, regions = cv2.connectedComponents(slab.any(axis=0).astype(np.uint8))
+    places = slab.any(axis=0)
+    if mover.any() and np.mean((usual < 65535) & ~places) > ROOM_SHARE:
+        slab &= depth < body_mm + BODY_MM
+        places = _without_the_room(usual, mover, body_mm)
+    _, regions = cv2.connectedComponents(places.astype(np.uint8))
     votes = np.bincount(regions[mover], minlength=2)
     slab &= regions == 1 + votes[1:].argmax()
     levels = np.clip((body_mm + BEHIND_MM - np.arange(65536)) / RANGE_MM, 0.1, 1) * 255
     return list(levels.astype(np.uint8)[depth] * slab)
 
 
-def _largest_mover(depth: Depth, nearest: Depth) -> NDArray[np.bool_]:
+def _without_the_room(usual: Depth, mover: NDArray[np.bool_], body_mm: float) -> NDArray[np.bool_]:
+    """The floor, walls and furniture reach into the slab too. Of what stays still, keep a body's worth."""
+    still = np.abs(usual - body_mm) < BODY_MM
+    columns = np.flatnonzero(mover.any(axis=0))
+    reach = round(FOCAL_WIDTHS * usual.shape[1] * BESIDE_MM / max(body_mm, 500))
+    still[:, : max(0, columns[0] - reach)] = still[:, columns[-1] + reach :] = False
+    # A hand that hovers in one place is part of the usual view, and lies beside what moves.
+    return still | (cv2.dilate(mover.astype(np.uint8), np.ones((reach // 3 | 1,) * 2, np.uint8)) > 0)
+
+
+def _largest_mover(depth: Depth, nearest: Depth, usual: Depth) -> NDArray[np.bool_]:
     """The patch where something came closer than the usual view; the nearest things, if nothing did."""
-    usual = np.sort(depth[:: max(1, len(depth) // 8)], axis=0)
-    usual = usual[len(usual) // 2]
     moved = (usual - nearest > MOVED_MM + nearest // 50).astype(np.uint8)
     # Outlines flicker in thin lines, and holes in specks; an arm sweeps an area.
     size = max(3, round(depth.shape[2] / 64))

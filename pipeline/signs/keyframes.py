@@ -111,9 +111,9 @@ def _flow(crops: list[Image], progress: NDArray[np.float64], edges: NDArray[np.f
     for before, after in pairwise(grey):
         # Flow is a guess where the picture did not change.
         trust = np.minimum(cv2.boxFilter(cv2.absdiff(before, after), cv2.CV_32F, (3, 3)) / 10, 1)
-        fields.append(cv2.resize(solver.calc(before, after, None) * trust[..., None], half))
+        fields.append(cv2.resize(solver.calc(before, after, None) * cv2.merge([trust, trust]), half))
     field = np.stack(fields)
-    speed = np.hypot(field[..., :1], field[..., 1:]) + 1e-6
+    speed = np.sqrt(field[..., :1] ** 2 + field[..., 1:] ** 2) + 1e-6
     along = np.maximum((field / speed).reshape(-1, 2) @ _DIRECTIONS, 0)
     votes = (along * along * along * np.sqrt(speed).reshape(-1, 1)).reshape(len(field), half[0], -1)
     cells = _FLOW_POOL @ (_FLOW_POOL @ votes).reshape(len(field), FLOW_CELLS, half[0], FLOW_CHANNELS)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -40,7 +39,9 @@ def thumbnail(image: Image) -> Image:
 
 def change(before: Image, after: Image, gain: int = 1) -> Image:
     """How much each pixel of two thumbnails differs, less noise and changes of exposure."""
-    difference = cv2.convertScaleAbs(cv2.absdiff(before, after), alpha=gain)
+    difference = cv2.absdiff(before, after)
+    if gain != 1:
+        difference = cv2.convertScaleAbs(difference, alpha=gain)
     if difference.ndim == 3:
         red, green, blue = cv2.split(difference)
         difference = cv2.max(cv2.max(red, green), blue)
@@ -64,14 +65,15 @@ class Movement:
     @classmethod
     def of(cls, images: Sequence[Image]) -> "Movement":
         """Measure two or more pictures of one size."""
-        small = [thumbnail(image) for image in images]
-        changes = [change(before, after) for before, after in pairwise(small)]
-        amount = np.sqrt([np.count_nonzero(each > 4) for each in changes])
+        before = thumbnail(images[0])
+        energy = np.empty((len(images) - 1, *before.shape[:2]), np.float32)
+        total, amount = np.full(before.shape[:2], 1e-6, np.float32), np.empty(len(energy))
+        for at, after in enumerate(map(thumbnail, images[1:])):  # A frame at a time stays in the cache.
+            changed, before = change(before, after), after
+            amount[at] = np.count_nonzero(changed > 4) ** 0.5
+            # Squaring lets the fast, sharp hands outweigh a swaying body.
+            total += np.square(cv2.boxFilter(changed, cv2.CV_32F, (7, 7)), out=energy[at])
         amount += 1e-3 + 0.05 * amount.mean()  # A clip that never moves is sampled evenly.
-        # Squaring lets the fast, sharp hands outweigh a swaying body.
-        energy = np.stack([cv2.boxFilter(each, cv2.CV_32F, (7, 7)) for each in changes])
-        energy *= energy
-        total = energy.sum(axis=0) + 1e-6
         scale = total.shape[1] / images[0].shape[1]
         (left, right), (top, bottom) = (
             (np.searchsorted(np.cumsum(profile) / profile.sum(), BOX_QUANTILES) + 0.5) / scale

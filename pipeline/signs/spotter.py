@@ -29,6 +29,7 @@ class SpotterSettings:
     longest_s: float = 8.0
     least_peak: float = 0.07
     most_busy: float = 0.6  # When more of the picture keeps changing, the camera or the whole body moves.
+    look_back_s: float = 1.5  # Where the level at rest is sought, for a person who has just been named.
     grace_s: float = 0.3  # The gesturer model may lose a person for this long.
     lag_s: float = 0.3  # It names a person this long after they begin, and lets go this long after they end.
 
@@ -83,7 +84,7 @@ class Spotter:
             return None
         sample = self._sample(frame)
         self._before.append(sample)
-        keep_s = 2 / FPS if region == EVERYWHERE else self.settings.lag_s + 1 / FPS
+        keep_s = 2 / FPS if region == EVERYWHERE else self.settings.look_back_s
         while len(self._before) > 2 and self._before[0].frame.time_s < frame.time_s - keep_s:
             self._before.popleft()
         if self._sign:
@@ -127,10 +128,10 @@ class Spotter:
         if level <= threshold:
             return
         first = len(self._before) - 1
-        # Back to the last frame before which the person had been still for a pause.
+        # Back to where the movement began, before the person was named.
         for at in range(first, -1, -1):
             earlier = self._before[at]
-            if self._before[first].frame.time_s - earlier.frame.time_s > self.settings.pause_s:
+            if sample.frame.time_s - earlier.frame.time_s > self.settings.lag_s + 0.5 / FPS:
                 break
             if earlier.level(region) > threshold:
                 first = at

@@ -19,6 +19,7 @@ from pipeline.signs.features import STEP_FEATURES, Describer, stream_pictures
 from pipeline.signs.keyframes import KEYFRAMES, View, pick_keyframes
 from pipeline.signs.movement import Movement
 from pipeline.signs.vocabulary import Vocabulary
+from training.common.device import pick_device
 from training.common.export import to_onnx
 from training.signs.augment import Augmenter
 from training.signs.backbone import Backbone, export_backbone
@@ -118,9 +119,7 @@ def train(
     device: str = "cpu",
 ) -> Vocabulary:
     """A run that was stopped carries on from `runs`, if its clips and recipe are the same."""
-    if device == "cuda" and not torch.cuda.is_available():
-        raise KinesightError("PyTorch finds no usable GPU. Use --device cpu.")
-    device = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+    device = pick_device(device)
     everything = [*examples, *validation]
     labels = sorted({example.label for example in examples})
     if len(everything) > MAX_CLIPS:

@@ -54,16 +54,17 @@ def test_movement_that_never_stops_is_let_go():
     assert span.clip is None and time_s < 12
 
 
-def test_with_the_gesturer_on_only_that_person_is_read_from_before_they_were_named():
+@pytest.mark.parametrize(("named_at", "start_s"), [(20, 1), (26, 1.4)])
+def test_with_the_gesturer_on_only_that_person_is_read_from_before_they_were_named(named_at, start_s):
     spotter, found = Spotter(), []
     for i in range(60):
         hands = [(0.2, PATHS["circle"](i / 10)), (0.75, PATHS["up"](np.clip((i - 15) / 20, 0, 1)))]
         frame = Frame(i, i / 15, scene(hands, size_wh=(320, 120))[0])
-        active = 23 < i < 38
+        active = named_at <= i < 41
         event = GesturerEvent(**frame.stamp(), active=active, xyxy=(215, 25, 265, 120) if active else None)
         found.append(spotter.feed(*Focus()(frame, {"gesturer": Result.of(frame, event)})))
     (span,) = filter(None, found)
-    assert (span.start_s, span.end_s) == pytest.approx((1, 35 / 15), abs=0.1)
+    assert (span.start_s, span.end_s) == pytest.approx((start_s, 35 / 15), abs=0.1)
     assert span.clip.streams["color"][0].shape[1] < 110
 
 
