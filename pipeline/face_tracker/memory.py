@@ -116,8 +116,8 @@ class Memory:
         for size in self._settings.align_steps:
             tries = local + np.vstack([size * _MOVES, -size * _MOVES, 0 * stride, stride])
             scores = self._resemblance(patches(grey, tries, PATCH), among)
-            up, down = scores[:-2].reshape(2, -1)
-            gains = np.maximum(np.maximum(up, down) - scores[-2], 0) * np.sign(up - down)
+            ahead, back = scores[:-2].reshape(2, -1)
+            gains = np.maximum(np.maximum(ahead, back) - scores[-2], 0) * np.sign(ahead - back)
             # The next round also tries every helpful move at once.
             chosen = tries[scores.argmax()]
             stride[:] = local + size * (gains / (np.abs(gains).max() + 1e-6)) @ _MOVES - chosen

@@ -65,7 +65,7 @@ def is_colourful(rgb: Bytes) -> bool:
 
 
 def relit_tones(before: Floats, log_gain: Floats) -> Floats:
-    return before + (_OPPONENTS @ log_gain)[:, None]
+    return np.add(before, (_OPPONENTS @ log_gain)[:, None], dtype=np.float32)
 
 
 def tones(rgb: Bytes, face: Pose) -> Floats:
