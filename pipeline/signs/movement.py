@@ -74,7 +74,7 @@ class Movement:
             # Squaring lets the fast, sharp hands outweigh a swaying body.
             total += np.square(cv2.boxFilter(changed, cv2.CV_32F, (7, 7)), out=energy[at])
         amount += 1e-3 + 0.05 * amount.mean()  # A clip that never moves is sampled evenly.
-        scale = total.shape[1] / images[0].shape[1]
+        scale = energy.shape[-1] / images[0].shape[1]
         (left, right), (top, bottom) = (
             (np.searchsorted(np.cumsum(profile) / profile.sum(), BOX_QUANTILES) + 0.5) / scale
             for profile in (total.sum(axis=0), total.sum(axis=1))

@@ -1,0 +1,94 @@
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pytest
+from pycocotools import mask as rle
+
+from benchmarks.vehicles import frames_with_vehicles
+from benchmarks.vehicles_road import cut_out_car, measured_kmh
+from pipeline.analyzers.vehicles import VehiclesAnalyzer
+from pipeline.options import Options
+from pipeline.sources import open_source
+from pipeline.sources.base import SourceInfo
+
+INFO = SourceInfo("road.mp4", "road.mp4", (960, 540), 30)
+
+
+def loaded(info, **options):
+    analyzer = VehiclesAnalyzer(info, Options(**options))
+    analyzer.load()
+    return analyzer
+
+
+@pytest.fixture(scope="module")
+def frames(data):
+    with open_source(data / "vehicles/videos/motorway-overpass.mp4") as source:
+        source.seek(3.5)
+        return list(islice(source, 0, 12, 2))
+
+
+def test_counts_the_cars_seen_from_straight_above(data):
+    with open_source(data / "vehicles/videos/intel-car-detection.mp4") as source:
+        analyzer = loaded(source.info, lines=((0, 216, 768, 216),))
+        results = [analyzer.process(frame, {}) for frame in islice(source, 50, 350, 4)]
+    crossings = [event for result in results for event in result.events[1:]]
+    assert (
+        sorted((event.label, event.direction) for event in crossings)
+        == [("car", "in")] * 2 + [("car", "out")] * 2
+    )
+    assert len({vehicle.id for result in results for vehicle in result.events[0].objects} - {None}) == 4
+    assert (
+        analyzer.summary()
+        == "line 0 (0,216,768,216): 2 in (2 car, 0 bus, 0 truck), 2 out (2 car, 0 bus, 0 truck)"
+    )
+
+
+@pytest.mark.parametrize(("speed_kmh", "lane_m"), [(60, -3.6), (-100, 3.6)])
+def test_speeds_on_a_rendered_road_are_within_five_percent(data, speed_kmh, lane_m):
+    readings = measured_kmh(cut_out_car(data), speed_kmh, lane_m)
+    assert len(readings) >= 5
+    assert np.abs(readings / abs(speed_kmh) - 1).max() < 0.05
+
+
+def test_vehicles_get_numbers_once_confirmed_and_masks_within_their_boxes(frames):
+    analyzer = loaded(INFO)
+    first, *_, last = (analyzer.process(frame, {}).events[0].objects for frame in frames)
+    assert {vehicle.id for vehicle in first} == {None}
+    assert sum(vehicle.id is not None for vehicle in last) >= 3
+    for vehicle in last:
+        x, y, width, height = rle.toBbox({"size": vehicle.mask.size, "counts": vehicle.mask.counts})
+        left, top, right, bottom = vehicle.xyxy
+        assert left <= x < x + width <= right and top <= y < y + height <= bottom
+        assert vehicle.speed_kmh is None
+
+
+def test_nothing_below_a_given_score_is_reported(frames):
+    analyzer = loaded(INFO, min_score=0.6)
+    scores = [vehicle.score for frame in frames for vehicle in analyzer.process(frame, {}).events[0].objects]
+    assert min(scores) >= 0.6
+
+
+def test_photos_get_no_numbers_and_the_same_picture_is_not_searched_twice(frames):
+    analyzer = loaded(replace(INFO, photos=True))
+    events = [analyzer.process(replace(frames[0], index=i, time_s=i), {}).events[0] for i in range(4)]
+    assert [event.reused for event in events] == [False, True, True, True]
+    assert {vehicle.id for vehicle in events[-1].objects} == {None}
+
+
+def test_a_room_with_a_face_has_no_vehicles(data):
+    assert not any(frames_with_vehicles(data / "faces/david/video.mp4", None, every=30))
+
+
+@pytest.mark.parametrize(
+    ("source", "lines", "cause"),
+    [
+        (replace(INFO, has_color=False), (), "needs colour"),
+        (INFO, ((0, 600, 900, 600),), "outside the 960×540 picture"),
+        (INFO, ((0, 0.5, 1, 0.5),), "not in pixels"),
+        (INFO, ((0, 5, 9, 5),) * 33, "the limit is 32"),
+        (replace(INFO, photos=True), ((0, 5, 9, 5),), "--fps"),
+    ],
+)
+def test_refusals_name_the_cause(source, lines, cause):
+    assert cause in VehiclesAnalyzer.refusal(source, Options(lines=lines))
