@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import platformdirs
-from PySide6.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from app.overlay.canvas import Canvas
 from app.overlay.vehicles import paint_line, paint_totals
 from app.panels.base import ModelPanel
 from app.panels.vehicles_counts import CountsTable, FlowPlot
-from app.widgets import action, label
+from app.widgets import action, ask_save_path, label
 from app.window.view import XY, Tool
 from models_onnx.vehicles import LABELS
 from pipeline.analyzers.vehicles.analyzer import MAX_LINES, VehiclesAnalyzer
@@ -217,9 +217,8 @@ class VehiclesPanel(ModelPanel):
 
     def _choose_file(self) -> None:
         name = Path(self.player.engine.info.name).stem if self.player.engine else "vehicles"
-        path, _ = QFileDialog.getSaveFileName(self.main, "Save counts", f"{name}-counts.csv", "CSV (*.csv)")
-        if path:
-            self.save_to(Path(path))
+        if path := ask_save_path(self.main, "Save counts", f"{name}-counts.csv", "CSV"):
+            self.save_to(path)
 
     def _keep_unsaved_counts(self, engine: Engine) -> None:
         """A file can be counted again; what passed a camera cannot."""

@@ -150,11 +150,12 @@ class MainWindow(QMainWindow):
 
     def _build_panels(self) -> None:
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        below_toggles = self.menus["Models"].addSeparator()
         for name in ANALYZERS:
             panel = resolve_name(f"app.panels.{name}:{name.title()}Panel")(self)
             self.panels[name] = panel
             self.add_dock(name, panel.title, panel, panel.switch)
-            self.menus["Models"].addAction(panel.toggle)
+            self.menus["Models"].insertAction(below_toggles, panel.toggle)
         first, *others = self._docks.values()
         for dock in others:
             self.tabifyDockWidget(first, dock)

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 STRIDES = (8, 16, 32)
+_MEAN, _GAIN = 114.0, 1 / 58  # ImageNet's, over all channels: one for each would take a fifth of the time
 
 
 class _StridedDepthwise(torch.autograd.Function):
@@ -81,12 +82,9 @@ class Pyramid(nn.Module):
             parameter.requires_grad = not name.startswith(frozen)
         self.lateral = nn.ModuleList(nn.Conv2d(c, width, 1) for c in self.body.feature_info.channels())
         self.merge = nn.ModuleList(conv_relu(width, width) for _ in STRIDES)
-        imagenet_mean, imagenet_std = torch.tensor([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]])
-        self.register_buffer("mean", imagenet_mean.view(1, 3, 1, 1).clone(), persistent=False)
-        self.register_buffer("gain", 1 / imagenet_std.view(1, 3, 1, 1), persistent=False)
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        stages = self.body((images.permute(0, 3, 1, 2).float() - self.mean) * self.gain)
+        stages = self.body((images.permute(0, 3, 1, 2).float() - _MEAN) * _GAIN)
         levels: list[Tensor] = []
         for index in reversed(range(len(STRIDES))):
             x = self.lateral[index](stages[index])

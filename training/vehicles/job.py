@@ -12,7 +12,7 @@ from pipeline.errors import KinesightError
 from training.common.checkpoints import load_checkpoint
 from training.vehicles.autolabel import Labeller, incomplete
 from training.vehicles.datasets import read_scenes, write_coco
-from training.vehicles.export import export, load_network
+from training.vehicles.export import export, export_int8, load_network
 from training.vehicles.network import MaskRcnn
 from training.vehicles.scenes import Scene, split
 from training.vehicles.train import Plan, train, validate
@@ -65,9 +65,9 @@ class Job:
         if validation and not self._checkpoint.exists():
             self._report(f"Before training, AP50 for any vehicle (by class): {validate(network, validation)}")
         plan = Plan(minutes, rate, batch, self._device)
-        self._output.write_bytes(
-            export(train(network, training, validation, plan, self._checkpoint, self._report))
-        )
+        trained = train(network, training, validation, plan, self._checkpoint, self._report)
+        for_cpu = trained.size_name == "compact"
+        self._output.write_bytes(export_int8(trained, training) if for_cpu else export(trained))
         self._checkpoint.unlink()
 
     def _completed(self, path: Path, scenes: list[Scene], overhead: bool) -> list[Scene]:

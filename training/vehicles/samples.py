@@ -155,7 +155,7 @@ class Sampler:
         """Fill a free rectangle from its corner with part of a scene. Returns the size that it took."""
         source = self._any_scene()
         whole = np.array([[0, 0, *source.rgb.shape[1::-1]]], np.float32)
-        scale = self._long_side / whole.max() * self._between(0.6, 1.6)
+        scale = self._long_side / float(whole.max()) * self._between(0.6, 1.6)
         focus, degrees = self._random.random(2) * whole[0, 2:], 0.0
         if len(source.xyxy):
             box = source.xyxy[self._random.integers(len(source.xyxy))]

@@ -50,15 +50,11 @@ def vehicles(
         raise typer.BadParameter("--start and --scratch exclude each other.")
     if output.exists():
         raise KinesightError(f"{output} exists already. Move it, or name another file with --output.")
-    import torch
-
     from app.console import say
+    from training.common.device import pick_device
     from training.vehicles.job import Job
 
-    if device == "cuda" and not torch.cuda.is_available():
-        raise KinesightError("PyTorch finds no CUDA device. Use --device cpu.")
-    chosen = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
-    job = Job(output, chosen, lambda text: say("info", text))
+    job = Job(output, pick_device(device), lambda text: say("info", text))
     network, fresh = job.first_network(size, start, scratch)
     scenes = job.gather(data or [], overhead or [], empty or [])
     if not label_only:

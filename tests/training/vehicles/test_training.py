@@ -4,10 +4,11 @@ import torch
 from torch import nn
 
 from models_onnx.vehicles import SHIPPED, VehicleModel
+from pipeline.analyzers.vehicles.tracks import box_ious
 from pipeline.errors import KinesightError
 from training.vehicles.backbone import StridedDepthwise
 from training.vehicles.datasets import read_scenes, write_coco
-from training.vehicles.export import load_network
+from training.vehicles.export import export, load_network
 from training.vehicles.heads import ARC_MARGIN, ARC_SCALE, BoxHead
 from training.vehicles.job import Job
 from training.vehicles.losses import head_losses, proposal_losses, sample_regions, to_batch
@@ -34,13 +35,24 @@ def losses_of(network, samples):
 
 
 def test_onnx_and_pytorch_agree(scenes):
-    ours, theirs = VehicleModel(), torch_detector(load_network(SHIPPED), 0.2)
+    network = load_network(SHIPPED)
+    ours, theirs = VehicleModel(export(network)), torch_detector(network, 0.2)
     for rgb in (scenes[0].rgb(), scenes[1].rgb()[:, 200:420]):
         found, expected = ours.detect(rgb, 0.2), theirs(rgb)
         assert len(found) == len(expected) > 0
         np.testing.assert_allclose(found.xyxy, expected.xyxy, atol=0.01)
         for name in ("class_odds", "class_scores", "mask_ious", "masks"):
             np.testing.assert_allclose(getattr(found, name), getattr(expected, name), atol=1e-3)
+
+
+def test_the_shipped_8_bit_model_stays_close_to_pytorch(scenes):
+    rgb = scenes[0].rgb()
+    found, expected = VehicleModel().detect(rgb, 0.2), torch_detector(load_network(SHIPPED), 0.4)(rgb)
+    ious = box_ious(expected.xyxy, found.xyxy)
+    matched = found.select(ious.argmax(1))
+    assert len(expected) > 3 and ious.max(1).min() > 0.85
+    np.testing.assert_allclose(matched.scores, expected.scores, atol=0.05)
+    assert ((matched.masks > 0.5) == (expected.masks > 0.5)).mean() > 0.97
 
 
 def test_the_fast_depthwise_gradient_is_pytorchs():
