@@ -13,7 +13,7 @@ run: $(UV)
 
 test: $(UV)
 	@sh .ci/need-packages $(WINDOW_PACKAGES) $(TEST_PACKAGES)
-	xvfb-run --auto-servernum --server-args="-screen 0 2800x1800x24" $(DEV) pytest $(ARGS)
+	xvfb-run --auto-servernum --server-args="-screen 0 2800x1800x24" $(DEV) pytest -n 2 --dist loadgroup $(ARGS)
 
 check: $(UV)
 	$(DEV) ruff check

@@ -31,6 +31,14 @@ def user_folders(tmp_path_factory, monkeypatch):
     return home
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A screen has one keyboard focus, so one process runs all the tests that open a window."""
+    for item in items:
+        if "qapp" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("window"))
+
+
 def pytest_sessionfinish(session):
     """In CI every test must run."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
