@@ -1,6 +1,7 @@
 """The `kinesight` command."""
 
 import ctypes
+import io
 import logging
 import os
 import platform
@@ -60,9 +61,12 @@ def main() -> NoReturn:
     if not words or words[0] not in (*command.commands, "-h", "--help", "--version"):
         words.insert(0, "window")
     set_up_libraries(training=words[0] == "train")
+    sys.argv[1:] = ["--debug"] * ("--debug" in sys.argv) + words  # only there does Windows get its * expanded
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     code = 0
     try:
-        command.main(["--debug"] * ("--debug" in sys.argv) + words, prog_name="kinesight")
+        command.main(prog_name="kinesight")
     except SystemExit as stop:
         code = int(stop.code or 0)
     except Exception as error:  # the process's boundary: one message, and no traceback

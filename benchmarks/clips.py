@@ -22,7 +22,7 @@ def scaled_clip(video: Path, size_wh: tuple[int, int], seconds: float) -> tuple[
     if not path.exists():
         _CACHE.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(".partial")
-        with av.open(str(partial), "w", format="mp4") as container:
+        with av.open(str(partial), "w", format="mp4", options={"movflags": "faststart"}) as container:
             stream = container.add_stream("libx264", rate=FPS, options={"preset": "superfast", "g": "60"})
             stream.cctx.width, stream.cctx.height = size_wh
             stream.cctx.pix_fmt = "yuv420p"

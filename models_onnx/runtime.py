@@ -2,8 +2,10 @@
 
 import ctypes
 import hashlib
+import io
 import os
 import sys
+from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -40,7 +42,8 @@ def cuda_obstacle() -> str | None:
         return "the NVIDIA driver finds no usable GPU"
     if _CUDA not in _runtime().get_available_providers():
         return "ONNX Runtime has no CUDA build for this platform"
-    _runtime().preload_dlls()
+    with redirect_stdout(io.StringIO()):  # it prints what it cannot find, and stdout is for events
+        _runtime().preload_dlls()
     return None
 
 

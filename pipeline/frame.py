@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self, TypedDict
+from typing import NamedTuple, Self, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from pipeline.events.base import Event
 from pipeline.text import printable
 
 XYXY = tuple[float, float, float, float]
+E = TypeVar("E", bound=Event)
 
 
 class Position(NamedTuple):
@@ -77,6 +78,10 @@ class Result:
     @classmethod
     def of(cls, frame: Frame, *events: Event, detail: object = None, warning: str | None = None) -> Self:
         return cls(frame.position, frame.time_s, events, detail, warning)
+
+    def event(self, kind: type[E]) -> E | None:
+        """Its first event of that kind."""
+        return next((event for event in self.events if isinstance(event, kind)), None)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,5 +1,6 @@
 """`kinesight run`: the engine without a window."""
 
+import errno
 import os
 import signal
 import sys
@@ -22,6 +23,7 @@ from pipeline.sessions.recorder import Recorder
 from pipeline.sources import open_source
 
 _POLL_S = 0.1
+_PIPE_CLOSED = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 
 
 def run_headless(request: Request, print_events: bool = True) -> int:
@@ -112,11 +114,10 @@ class _Run:
         try:
             while lines:  # unbuffered, so that a reader who has stopped reading cannot hold up the exit
                 lines = lines[os.write(sys.stdout.fileno(), lines) :]
-        except BrokenPipeError:
-            self.pipe_closed = True
-            self._stop.set()
         except OSError as error:
-            self._report(Notice("error", f"the events cannot be written: {describe(error)}"))
+            self.pipe_closed = error.errno in _PIPE_CLOSED
+            if not self.pipe_closed:
+                self._report(Notice("error", f"the events cannot be written: {describe(error)}"))
             self._stop.set()
 
     def print_summary(self) -> None:

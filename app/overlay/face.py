@@ -11,7 +11,7 @@ _CORNER = 0.22  # of a side
 
 class FaceLayer(Layer):
     def paint(self, canvas: Canvas, frame: Frame, result: Result) -> None:
-        event = next((event for event in result.events if isinstance(event, FaceEvent)), None)
+        event = result.event(FaceEvent)
         if event is None or frame.time_s - result.time_s > _STALE_S:
             return
         if event.xyxy is None:

@@ -24,7 +24,7 @@ def heat_rgba(heat: NDArray[np.float32]) -> NDArray[np.uint8]:
 
 class GesturerLayer(Layer):
     def paint(self, canvas: Canvas, frame: Frame, result: Result) -> None:
-        event = next((event for event in result.events if isinstance(event, GesturerEvent)), None)
+        event = result.event(GesturerEvent)
         if event is None or frame.time_s - result.time_s > _STALE_S:
             return
         detail = result.detail if isinstance(result.detail, GesturerDetail) else None

@@ -12,7 +12,7 @@ _LONGEST = 40  # characters
 
 class SignsLayer(Layer):
     def paint(self, canvas: Canvas, frame: Frame, result: Result) -> None:
-        event = next((event for event in result.events if isinstance(event, SignEvent)), None)
+        event = result.event(SignEvent)
         age_s = frame.time_s - result.time_s
         if event is None or age_s > (_UNKNOWN_S if event.label is None else _CAPTION_S):
             return

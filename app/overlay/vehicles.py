@@ -93,7 +93,7 @@ class VehiclesLayer(Layer):
         self._counted_s: dict[int, float] = {}  # when each line last counted
 
     def paint(self, canvas: Canvas, frame: Frame, result: Result) -> None:
-        event = next((event for event in result.events if isinstance(event, VehiclesEvent)), None)
+        event = result.event(VehiclesEvent)
         if event is None:
             return
         if event is not self._event:

@@ -124,7 +124,7 @@ class FacePanel(ModelPanel):
         self._plot.clear()
 
     def on_result(self, result: Result) -> None:
-        self._event = next((event for event in result.events if isinstance(event, FaceEvent)), None)
+        self._event = result.event(FaceEvent)
         if self._event is None:
             self._detail = None
             self._plot.clear()

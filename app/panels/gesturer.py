@@ -47,12 +47,12 @@ class GesturerPanel(ModelPanel):
 
     def on_result(self, result: Result) -> None:
         self._result = result
-        if event := _event(result):
+        if event := result.event(GesturerEvent):
             self._plot.add("confidence", self.color, result.time_s, event.confidence or 0.0)
 
     def refresh(self) -> None:
         result = self._result if self.name in self.player.models else None
-        event = _event(result) if result else None
+        event = result.event(GesturerEvent) if result else None
         detail = result.detail if result and isinstance(result.detail, GesturerDetail) else None
         if detail and detail.trouble:
             text = sentence(detail.trouble)
@@ -77,7 +77,3 @@ class GesturerPanel(ModelPanel):
         for name in ("face", self.name):
             if on and name not in self.player.models:
                 self.player.switch(name, True)
-
-
-def _event(result: Result) -> GesturerEvent | None:
-    return next((event for event in result.events if isinstance(event, GesturerEvent)), None)

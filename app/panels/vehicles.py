@@ -113,7 +113,7 @@ class VehiclesPanel(ModelPanel):
                 self.main.say("warning", describe(error))
 
     def on_result(self, result: Result) -> None:
-        self._event = next((event for event in result.events if isinstance(event, VehiclesEvent)), None)
+        self._event = result.event(VehiclesEvent)
         self.tally.add(result)
 
     def refresh(self) -> None:

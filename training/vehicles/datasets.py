@@ -1,6 +1,5 @@
 """Reads COCO files, Labelme folders and unlabelled footage as scenes, and writes scenes as COCO."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
@@ -108,7 +107,9 @@ def _class_index(name: str) -> int | None:
 def _picture(labels: Path, name: str) -> Path:
     path = labels.parent / PureWindowsPath(name).as_posix()  # tools on Windows write backslashes
     if not path.is_file():
-        raise KinesightError(f"{labels} names the image {path}, which does not exist.")
+        raise KinesightError(
+            f"{labels} names the image {path}, which does not exist. Names are read from that file's folder."
+        )
     return path
 
 
@@ -183,7 +184,8 @@ def write_coco(scenes: Sequence[Scene], path: Path) -> None:
             picture = path.with_suffix("") / f"{number:05}.jpg"
             picture.parent.mkdir(parents=True, exist_ok=True)
             picture.write_bytes(cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes())
-        name = Path(os.path.relpath(picture.resolve(), path.resolve().parent)).as_posix()
+        picture, folder = picture.resolve(), path.resolve().parent
+        name = (picture.relative_to(folder) if picture.is_relative_to(folder) else picture).as_posix()
         coco.images.append(_Image(number, name, rgb.shape[1], rgb.shape[0], scene.place, scene.source))
         for v in scene.vehicles:
             x, y, w, h = (round(n, 1) for n in (*v.xyxy[:2], v.xyxy[2] - v.xyxy[0], v.xyxy[3] - v.xyxy[1]))

@@ -12,6 +12,7 @@ from pipeline.analyzers.vehicles.crossings import DIRECTIONS
 from pipeline.events.vehicles import CrossingEvent, VehiclesEvent
 from pipeline.frame import Result
 from pipeline.options import Line
+from pipeline.sessions.format import drafted
 
 _LONGEST_STEP_S = 5.0  # a longer wait between two results is time in which nobody watched
 COLUMNS = [(label, direction) for direction in DIRECTIONS for label in LABELS]
@@ -58,7 +59,7 @@ class Tally:
         return self._counts[line].totals
 
     def add(self, result: Result) -> None:
-        lines = next((event.lines for event in result.events if isinstance(event, VehiclesEvent)), self.lines)
+        lines = seen.lines if (seen := result.event(VehiclesEvent)) else self.lines
         now_s, before_s = result.time_s + self._offset_s, self.time_s + self._offset_s
         fresh = {line for line in lines if not self._counts[line].has_watched(now_s)}
         for event in result.events:
@@ -100,7 +101,7 @@ class Tally:
 
     def save_csv(self, path: Path, lines: Sequence[Line], interval_s: int) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w", encoding="utf-8", newline="") as file:
+        with drafted(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows(self.rows(lines, interval_s))
 
     def _written(self, seconds: int) -> str | int:

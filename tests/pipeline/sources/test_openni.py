@@ -50,7 +50,9 @@ def test_a_depth_only_recording_by_openni2s_recorder_plays_to_its_end(recording,
     with open_source(record_again(recording, tmp_path / "again.oni")) as source:
         frames = list(source)
     assert len(frames) == source.info.frame_count >= 6
-    assert not source.info.has_color and frames[0].depth_mm.sum() == 608764492
+    assert not source.info.has_color
+    with open_source(recording) as original:  # the recorder may start a frame late
+        assert any(np.array_equal(frames[0].depth_mm, frame.depth_mm) for frame in islice(original, 3))
 
 
 def test_the_driver_restarts_twenty_times():
