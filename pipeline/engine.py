@@ -79,7 +79,7 @@ class Engine:
             if refusal := kind.refusal(self.info, options):
                 raise KinesightError(refusal)
         peers = {type(worker.analyzer) for worker in self.workers.values()} | set(kinds)
-        options = replace(options, threads=_thread_share(peers, self.live))
+        options = replace(options, threads=_thread_share(peers, self.live), offline=not self.live)
         for kind in kinds:
             self.disable(kind.name)
             worker = Worker(

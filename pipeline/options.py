@@ -30,3 +30,4 @@ class Options:
     gesturer_weights: Path | None = None
     device: Device = "auto"
     threads: int = 1  # set by the engine: this analyzer's share of the thread budget
+    offline: bool = False  # set by the engine: every frame will come, and `Analyzer.foresee` is called

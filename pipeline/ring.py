@@ -93,6 +93,12 @@ class Reader:
         """How many frames are there to read."""
         return self._ring._written - self._cursor
 
+    def peek(self) -> list[Frame]:
+        """The frames that are there to read, which stay so."""
+        with self._ring._changed:
+            waiting = 0 if self._detached else self.waiting
+            return [self._ring._frames[-back] for back in range(waiting, 0, -1)]
+
     def get(self, timeout_s: float | None = None) -> Frame | Wake:
         ring = self._ring
         with ring._changed:

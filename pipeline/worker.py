@@ -129,6 +129,8 @@ class Worker:
                 if last is not None and item.epoch != last.epoch:
                     self.analyzer.reset()
                 last = item
+                if self._ring.lossless:
+                    self.analyzer.foresee([item, *reader.peek()])
                 self._take(item)
                 self.meter.skipped = reader.skipped
             elif item is Wake.END:

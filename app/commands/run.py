@@ -1,6 +1,7 @@
 """`kinesight run`: the engine without a window."""
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -34,8 +35,11 @@ def run_headless(request: Request, print_events: bool = True) -> int:
     recorder = None
     with Engine(source, options, request.realtime) as engine:
         run = _Run(engine)
+        gc.disable()  # loading makes many objects and no garbage
         engine.enable(*map(analyzer_class, _wanted(request, engine)))
         run.await_models()
+        gc.freeze()
+        gc.enable()
         if print_events:
             engine.on_result.add(run.print_events)
         if osc is not None:

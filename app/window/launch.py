@@ -1,6 +1,7 @@
 """Starts the window, or says why this machine cannot show one."""
 
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -11,6 +12,7 @@ from app.request import Request
 from pipeline.errors import KinesightError, describe, log
 
 NO_DISPLAY = "there is no display to open a window on"
+_LOADED_MS = 3000
 
 
 def has_display() -> bool:
@@ -41,7 +43,8 @@ def open_window(request: Request) -> int:
     if not os.environ.get("WAYLAND_DISPLAY") and (problem := missing_library()):
         raise KinesightError(problem)
 
-    from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+    gc.disable()  # loading makes many objects and no garbage, and searching them is a sixth of the start
+    from PySide6.QtCore import QTimer, QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
     def on_qt_message(kind: QtMsgType, _: object, text: str) -> None:
@@ -64,6 +67,7 @@ def open_window(request: Request) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: application.exit())
     window.show()
+    QTimer.singleShot(_LOADED_MS, gc.enable)
     application.exec()
     window.close()
     return 0

@@ -115,7 +115,8 @@ class Player(QObject):
 
     def _start(self, spec: str, source: Source, options: Options, offline: bool) -> None:
         self._close_engine()
-        gc.collect()  # a closed engine and its listeners hold one another, and with that frames and codecs
+        if self.spec is not None:
+            gc.collect()  # a closed engine and its listeners hold one another, and so frames and codecs
         self.spec = spec
         self.options = replace(options, track=options.track or source.info.first_face)
         self.engine = engine = Engine(source, self.options, realtime=not offline)

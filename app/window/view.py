@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -23,6 +23,7 @@ XY = tuple[float, float]
 
 _MAX_ZOOM = 16.0
 _WAITING_PICTURES = 3
+_GLIMPSE_MS = 80  # while a file is analysed; painting every frame would take longer than most models
 
 
 class Tool:
@@ -64,6 +65,9 @@ class VideoView(QWidget):
         self._zoom, self._centre = 1.0, QPointF(0.5, 0.5)  # the centre is a share of the picture
         self._picture: _Picture | None = None
         self._waiting: deque[_Picture] = deque()
+        self._unshown: deque[Scene] = deque()
+        self._glimpse = QTimer(self, singleShot=True, interval=_GLIMPSE_MS)
+        self._glimpse.timeout.connect(self._show_latest)
         self._wanted_height = 1080.0  # in device pixels; read by the render thread
         self._overlay = Overlay()
         self._background = Background(self)
@@ -82,13 +86,18 @@ class VideoView(QWidget):
 
     def attach(self, engine: Engine) -> None:
         """Shows this engine's scenes from now on. Their pictures are prepared on its render thread."""
-        waiting: deque[_Picture] = deque(maxlen=_WAITING_PICTURES if engine.live else 1)
-        self._waiting = waiting
+        waiting: deque[_Picture] = deque(maxlen=_WAITING_PICTURES)
+        unshown: deque[Scene] = deque(maxlen=1)
+        self._waiting, self._unshown = waiting, unshown
         self.meter = meter = engine.meters["paint"] = Meter()
         self._picture, self._overlay = None, Overlay()
         self.zoom_to_fit()
 
         def take(scene: Scene) -> None:
+            if not engine.live:
+                unshown.append(scene)
+                self._background.post(self._await_glimpse)
+                return
             picture = self._prepare(scene)
             meter.skipped += len(waiting) == waiting.maxlen
             waiting.append(picture)
@@ -207,6 +216,15 @@ class VideoView(QWidget):
         return _Picture(
             scene, as_image(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGRA), QImage.Format.Format_RGB32), panes
         )
+
+    def _await_glimpse(self) -> None:
+        if not self._glimpse.isActive():
+            self._glimpse.start()
+
+    def _show_latest(self) -> None:
+        if self._unshown:
+            self._waiting.append(self._prepare(self._unshown.pop()))
+            self._show_next()
 
     def _show_next(self) -> None:
         if not self._waiting:

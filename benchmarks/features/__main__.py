@@ -62,7 +62,7 @@ def main() -> None:
                     for interface, measure in interfaces.items():
                         for job, elapsed_s in measure(footage):
                             times[interface][job].append(f"{elapsed_s:.2f}")
-    for interface, jobs in times.items():
+    for interface, jobs in times.items() if sizes else ():
         rows = [[job, *map(" / ".join, zip(c[::2], c[1::2], strict=True))] for job, c in jobs.items()]
         print_table([f"{interface}, seconds for 30 / 300 frames", *sizes], rows)
 

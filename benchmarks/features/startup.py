@@ -1,5 +1,6 @@
 """Runs the real command, and prints the clock when its window first paints a frame, and a later frame."""
 
+import gc
 import os
 import statistics
 import subprocess
@@ -41,5 +42,6 @@ def _watch_the_view() -> None:
 
 if __name__ == "__main__":
     set_up_libraries(training=False)
+    gc.disable()  # as the command does before it imports the window
     _watch_the_view()
     main()

@@ -1,7 +1,7 @@
 """The interface between the engine and a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from pipeline.frame import Frame, Result
@@ -32,6 +32,9 @@ class Analyzer(ABC):
     @abstractmethod
     def load(self) -> None:
         """Import, compile and load whatever is slow."""
+
+    def foresee(self, frames: Sequence[Frame]) -> None:  # noqa: B027
+        """Offline, these are the next frames that `process` will get, so work on them may begin."""
 
     @abstractmethod
     def process(self, frame: Frame, upstream: Mapping[str, Result]) -> Result | None:

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from models_onnx.vehicles import LABELS, Detections, VehicleModel, encode_mask
 from pipeline.analyzers.base import Analyzer
@@ -39,6 +42,8 @@ class VehiclesAnalyzer(Analyzer):
         self._sure_s = -np.inf  # when a vehicle last reached FIRST_SCORE
         self._run = object()  # tells the overlay when numbers start again from 1
         self._min_score = DEFAULT_MIN_SCORE if options.min_score is None else options.min_score
+        self._floor = self._min_score if source.photos else min(self._min_score, WEAK_SCORE)
+        self._foreseen: dict[Frame, Future[Detections] | None] = {}  # None for a repeated picture
         self._passages: dict[Track, dict[Line, Passage]] = {}
         self._speedometers: dict[Track, Speedometer] = {}
         self._seen: tuple[Frame, Detections, Result] | None = None
@@ -68,7 +73,10 @@ class VehiclesAnalyzer(Analyzer):
         from pipeline.analyzers.vehicles.tracks import Tracker
 
         options = self.options
-        self._model = VehicleModel(options.vehicle_weights, options.device, options.threads)
+        # A frame for each thread is half again as fast as all the threads on one frame.
+        self._pool = ThreadPoolExecutor(options.threads, self.name)
+        threads = 1 if options.offline else options.threads
+        self._model = VehicleModel(options.vehicle_weights, options.device, threads)
         self.version, self.provider = self._model.model.version, self._model.model.provider
         self._tracker = Tracker(self._min_score)
         self._road = RoadPlane.of(self.source.calibration)
@@ -87,12 +95,18 @@ class VehiclesAnalyzer(Analyzer):
         self._tracker.reset()
         self._seen, self._sure_s = None, -np.inf
 
+    def foresee(self, frames: Sequence[Frame]) -> None:
+        for before, frame in pairwise([self._seen and self._seen[0], *frames]):
+            if frame and frame not in self._foreseen and frame.color_rgb is not None:
+                repeated = before is not None and _same_picture(before, frame)
+                self._foreseen[frame] = None if repeated else self._pool.submit(self._detect, frame.color_rgb)
+
     def process(self, frame: Frame, upstream: Mapping[str, Result]) -> Result | None:
         if (rgb := frame.color_rgb) is None:
             return None
-        unchanged = self._unchanged(frame)
-        floor = self._min_score if self.source.photos else min(self._min_score, WEAK_SCORE)
-        found = self._model.detect(rgb, floor) if unchanged is None else unchanged
+        begun = self._foreseen.pop(frame, None)
+        unchanged = self._seen[1] if self._seen and _same_picture(self._seen[0], frame) else None
+        found = unchanged if unchanged is not None else begun.result() if begun else self._detect(rgb)
         shown = found if self._is_traffic(found, frame.time_s) else found.select(np.zeros(0, int))
         tracks = [None] * len(shown) if self.source.photos else self._tracker.update(shown, rgb, frame.time_s)
         objects = self._describe(frame, shown, tracks)
@@ -131,12 +145,8 @@ class VehiclesAnalyzer(Analyzer):
         memory_s = 0.0 if self.source.photos else TRAFFIC_MEMORY_S
         return self.options.min_score is not None or time_s - self._sure_s <= memory_s
 
-    def _unchanged(self, frame: Frame) -> Detections | None:
-        """The last detections, if the picture is the same to the last bit."""
-        if self._seen is None or frame.color_rgb is None or (last := self._seen[0].color_rgb) is None:
-            return None
-        same = np.array_equal(last[::16], frame.color_rgb[::16]) and np.array_equal(last, frame.color_rgb)
-        return self._seen[1] if same else None
+    def _detect(self, rgb: NDArray[np.uint8]) -> Detections:
+        return self._model.detect(rgb, self._floor)
 
     def _describe(
         self, frame: Frame, found: Detections, tracks: "Sequence[Track | None]"
@@ -191,3 +201,9 @@ class VehiclesAnalyzer(Analyzer):
                 if (way := ways[line]) and track.id
             ]
         return events
+
+
+def _same_picture(one: Frame, other: Frame) -> bool:
+    """To the last bit."""
+    a, b = one.color_rgb, other.color_rgb
+    return a is not None and b is not None and np.array_equal(a[::16], b[::16]) and np.array_equal(a, b)

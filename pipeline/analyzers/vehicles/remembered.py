@@ -1,12 +1,8 @@
 """The counting lines that are remembered for each source."""
 
-import hashlib
-import os
-from pathlib import Path
-
 import msgspec
-import platformdirs
 
+from calibration.storage import remembered_file, write_json
 from pipeline.errors import KinesightError
 from pipeline.options import Line
 from pipeline.sources.base import SourceInfo
@@ -18,14 +14,9 @@ class _Lines(msgspec.Struct):
     lines: tuple[Line, ...]
 
 
-def _path(source: SourceInfo) -> Path:
-    name = hashlib.sha256(os.fsencode(source.key)).hexdigest()[:24]  # a key may be a path or an address
-    return platformdirs.user_data_path("kinesight", appauthor=False) / "lines" / f"{name}.json"
-
-
 def recall_lines(source: SourceInfo) -> tuple[Line, ...]:
     """Scaled to the source's present size, since a camera may be opened at another resolution."""
-    path = _path(source)
+    path = remembered_file("lines", source.key)
     if not path.exists():
         return ()
     try:
@@ -41,8 +32,6 @@ def recall_lines(source: SourceInfo) -> tuple[Line, ...]:
 
 
 def remember_lines(source: SourceInfo, lines: tuple[Line, ...]) -> None:
-    path = _path(source)
+    path = remembered_file("lines", source.key)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(".partial")
-    draft.write_bytes(msgspec.json.encode(_Lines(1, source.size_wh, lines)))
-    draft.replace(path)
+    write_json(path, _Lines(1, source.size_wh, lines))

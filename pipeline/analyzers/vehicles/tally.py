@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from calibration.storage import drafted
 from models_onnx.vehicles import LABELS
 from pipeline.analyzers.vehicles.crossings import DIRECTIONS
 from pipeline.events.vehicles import CrossingEvent, VehiclesEvent
 from pipeline.frame import Result
 from pipeline.options import Line
-from pipeline.sessions.format import drafted
 
 _LONGEST_STEP_S = 5.0  # a longer wait between two results is time in which nobody watched
 COLUMNS = [(label, direction) for direction in DIRECTIONS for label in LABELS]

@@ -63,6 +63,16 @@ def test_vehicles_get_numbers_once_confirmed_and_masks_within_their_boxes(frames
         assert vehicle.speed_kmh is None
 
 
+def test_working_ahead_changes_no_result(frames):
+    frames = [*frames[:3], replace(frames[2], index=frames[2].index + 1), *frames[3:]]
+    plain, eager = loaded(INFO), loaded(INFO, threads=2, offline=True)
+    for at, frame in enumerate(frames):
+        eager.foresee(frames[at : at + 3])
+        events = eager.process(frame, {}).events
+        assert events == plain.process(frame, {}).events
+        assert events[0].reused == (at == 3)
+
+
 def test_nothing_below_a_given_score_is_reported(frames):
     analyzer = loaded(INFO, min_score=0.6)
     scores = [vehicle.score for frame in frames for vehicle in analyzer.process(frame, {}).events[0].objects]
