@@ -12,14 +12,16 @@ def open_source(spec: str | Path, options: Options | None = None) -> Source:
     """Opens `demo`, `webcam[:N]`, `kinect`, `openni[:URI]`, a URL, or a file or folder."""
     from calibration.files import load
     from pipeline.sources.depth_calibrated import CalibratedSource
-    from pipeline.sources.depth_files import DepthFileSource, PairedSource
+    from pipeline.sources.depth_files import depth_file_source
+    from pipeline.sources.paired import PairedSource
 
     options = options or Options()
     source = _named(spec, options) if isinstance(spec, str) else None
     source = source or _stored(typed_path(spec), options)
     if options.depth is not None:
-        source = PairedSource(source, DepthFileSource(options.depth, options.fps))
-    source = CalibratedSource(source, None if options.calibration is None else load(options.calibration))
+        source = PairedSource(source, depth_file_source(typed_path(options.depth), options.fps))
+    given = None if options.calibration is None else load(typed_path(options.calibration))
+    source = CalibratedSource(source, given)
     source.open()
     return source
 
@@ -57,9 +59,10 @@ def _named(spec: str, options: Options) -> Source | None:
 
 
 def _stored(path: Path, options: Options) -> Source:
-    from pipeline.sessions.source import SessionSource, is_session
-    from pipeline.sources.depth_files import DepthFileSource, is_depth_file
-    from pipeline.sources.images import IMAGE_SUFFIXES, ImageSource
+    from pipeline.sessions.format import is_session
+    from pipeline.sessions.source import SessionSource
+    from pipeline.sources.depth_files import depth_file_source, is_depth_file
+    from pipeline.sources.images import ImageSource, is_images
     from pipeline.sources.openni import OpenNISource
     from pipeline.sources.video import VideoSource
 
@@ -72,7 +75,7 @@ def _stored(path: Path, options: Options) -> Source:
     if path.suffix.lower() == ".oni":
         return OpenNISource(path)
     if is_depth_file(path):
-        return DepthFileSource(path, options.fps)
-    if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
+        return depth_file_source(path, options.fps)
+    if is_images(path):
         return ImageSource(path, options.fps)
     return VideoSource(path)

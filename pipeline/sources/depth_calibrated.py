@@ -11,8 +11,8 @@ from calibration.model import Calibration, Intrinsics, Size
 from calibration.road import RoadPlane
 from pipeline.frame import Frame
 from pipeline.sources.base import Damaged, Source, SourceError, SourceInfo
-from pipeline.sources.depth_files import PairedSource
 from pipeline.sources.depth_process import DriverSource
+from pipeline.sources.paired import PairedSource
 
 
 def depth_camera(info: SourceInfo, size_wh: Size) -> Intrinsics:

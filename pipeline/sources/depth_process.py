@@ -15,11 +15,10 @@ from typing import IO, Any
 
 from calibration.defaults import KINECT_V1_DISPARITY
 from calibration.geometry import disparity_to_mm
+from pipeline.errors import log
 from pipeline.frame import Frame
 from pipeline.sources.base import Damaged, Disconnected, Source, SourceError
 from pipeline.sources.depth_messages import Description, Request, Shot
-
-log = logging.getLogger("kinesight")
 
 START_TIMEOUT_S = 15.0
 _LIVE_TIMEOUT_S = 2.0

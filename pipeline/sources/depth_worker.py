@@ -8,7 +8,6 @@ import os
 import pickle
 import queue
 import signal
-import sys
 import threading
 import time
 from contextlib import closing, suppress
@@ -52,9 +51,8 @@ def _send_all(outbox: "queue.Queue[object]", answers: BinaryIO) -> None:
         outbox.task_done()
 
 
-def _await_stop(stop: threading.Event) -> None:
-    while os.read(0, 1):
-        pass
+def _await_stop(requests: BinaryIO, stop: threading.Event) -> None:
+    requests.read()
     stop.set()
     time.sleep(_GRACE_S)
     os._exit(0)
@@ -76,13 +74,15 @@ def _serve(request: Request, outbox: "queue.Queue[object]", stop: threading.Even
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the application's to handle
-    answers = os.fdopen(os.dup(1), "wb")
+    # The drivers get neither pipe. On Windows a DLL cannot even load while a thread waits on the real stdin.
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    request = pickle.load(sys.stdin.buffer)
+    request = pickle.load(requests)
     outbox: queue.Queue[object] = queue.Queue(maxsize=2)
     stop = threading.Event()
     threading.Thread(target=_send_all, args=(outbox, answers), daemon=True).start()
-    threading.Thread(target=_await_stop, args=(stop,), daemon=True).start()
+    threading.Thread(target=_await_stop, args=(requests, stop), daemon=True).start()
     try:
         _serve(request, outbox, stop)
     except SourceError as error:

@@ -22,6 +22,7 @@ _WIDTH, _HEIGHT, _FPS = 640, 480, 30.0
 _CAMERA_ONLY = 0x02  # the motor and microphones of later models need firmware, and then fail the whole device
 _RESOLUTION_MEDIUM, _VIDEO_RGB, _DEPTH_11BIT = 1, 0, 0
 _WAIT_S = 5.0
+_INTERRUPTED = -10  # libusb's code for a wait that a signal cut short
 _INSTALL = {
     "win32": "Build libfreenect, and set KINESIGHT_FREENECT to its freenect.dll.",
     "darwin": "Install it: brew install libfreenect",
@@ -135,8 +136,8 @@ class Sensor:
     def _next(self, pictures: deque[Picture]) -> Picture:
         deadline = time.monotonic() + _WAIT_S
         while not pictures:
-            failed = self._library.freenect_process_events_timeout(self._context, _TimeValue(0, 100_000)) < 0
-            if failed or time.monotonic() > deadline:
+            code = self._library.freenect_process_events_timeout(self._context, _TimeValue(0, 100_000))
+            if (code < 0 and code != _INTERRUPTED) or time.monotonic() > deadline:
                 raise SourceError("The Kinect sends no pictures.")
         return pictures.popleft()
 

@@ -15,6 +15,11 @@ IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".a
 DEFAULT_FPS = 30.0
 
 
+def is_images(path: Path) -> bool:
+    """Whether this is a folder, or has an image's ending."""
+    return path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES
+
+
 def image_files(folder: Path) -> list[Path]:
     """The folder's images in natural order, without hidden files such as macOS's `._` twins."""
     files = (p for p in folder.iterdir() if p.suffix.lower() in IMAGE_SUFFIXES and not p.name.startswith("."))
@@ -41,7 +46,7 @@ class ImageSource(Source):
     """With `fps` the images are the frames of one shot; without it, unrelated photos."""
 
     def __init__(self, path: Path, fps: float | None = None) -> None:
-        self._path, self._fps = path, fps
+        self._path, self.fps = path, fps
         self._files: list[Path] = []
         self._next = 0
 
@@ -51,7 +56,7 @@ class ImageSource(Source):
         self._next = 0
         if not self._files:
             raise SourceError(f"{name} holds no images. Give a video, one session, or a folder of images.")
-        fps = self._fps or DEFAULT_FPS
+        fps = self.fps or DEFAULT_FPS
         self.info = SourceInfo(
             name=name,
             key=str(self._path.resolve()),
@@ -59,7 +64,7 @@ class ImageSource(Source):
             fps=fps,
             duration_s=len(self._files) / fps,
             frame_count=len(self._files),
-            photos=self._fps is None,
+            photos=self.fps is None,
         )
 
     def read(self) -> Frame | None:

@@ -1,13 +1,13 @@
 """Video files and network streams, decoded by PyAV."""
 
-import re
+import errno
+import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import av
 import cv2
@@ -18,24 +18,18 @@ from numpy.typing import NDArray
 from pipeline.frame import Frame
 from pipeline.options import MAX_FPS
 from pipeline.sources.base import Damaged, Disconnected, Source, SourceError, SourceInfo, check_size
+from pipeline.sources.urls import public_url, url_key
 
 _OPEN_TIMEOUT_S = 8.0
 _READ_TIMEOUT_S = 5.0
+_MAX_BARREN_PACKETS = 600  # a camera may send what cannot be decoded for ever, and so never time out
 _MISSING_S = 0.5  # a file whose frames end this long before its header says was cut short
 _THREADED_PIXELS = 1280 * 720  # smaller frames decode faster on one thread
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _NOT_VIDEO = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg would draw these text formats as pictures
 # A camera's first frame waits for no long probe. RTSP over TCP loses no packets and opens no ports.
 _STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "5"}
-
-
-def public_url(url: str) -> str:
-    """The URL without the user, password and query, any of which may be secret."""
-    scheme, _, rest = url.partition("://")
-    # Some cameras take `user=…&password=…` as their path or their query, where an @ ends no login.
-    if settings := re.match(r"((?:[^/]*@)?[\w.\-\[\]]+(?::\d+)?/(?:[^?=@]*(?=\?))?)[^@]*=", rest):
-        rest = settings[1]
-    return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
+_CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"  # PyAV's Linux wheel looks only where Red Hat has them
 
 
 class VideoSource(Source):
@@ -98,6 +92,7 @@ class VideoSource(Source):
         return Frame(index, time_s, color_rgb=self._upright(rgb))
 
     def _upright(self, pixels: NDArray[Any]) -> NDArray[Any]:
+        pixels = cv2.flip(pixels, 0) if self._flipped else pixels
         turn = _TURNS.get(self._quarter_turns)
         return np.ascontiguousarray(pixels) if turn is None else cv2.rotate(pixels, turn)
 
@@ -108,9 +103,9 @@ class VideoSource(Source):
             key = str(self._location.resolve())
             container = av.open(key)
         else:
-            key = self.name
+            key = url_key(self._location)
             timeout = (_OPEN_TIMEOUT_S, _READ_TIMEOUT_S)
-            container = av.open(self._location, options=_STREAM_OPTIONS, timeout=timeout)
+            container = av.open(self._location, options=_stream_options(), timeout=timeout)
         self._container = container
         cover = av.stream.Disposition.attached_pic
         streams = [stream for stream in container.streams.video if not stream.disposition & cover]
@@ -135,6 +130,7 @@ class VideoSource(Source):
         self._ahead = [first]
         self._start_pts, self._index, self._time_s = first.pts, -1, 0.0
         self._quarter_turns = round(first.rotation / 90) % 4
+        self._flipped = _is_flipped(first)
         # Motion JPEG over HTTP has no times of its own.
         self._opened_at = time.perf_counter() if live and "jpeg" in container.format.name else None
         fps = float(stream.average_rate or stream.guessed_rate or 30)
@@ -158,12 +154,19 @@ class VideoSource(Source):
 
     def _decode(self, container: av.container.InputContainer) -> Iterator[av.VideoFrame]:
         """Every frame that decodes. What does not is noted, and reported at the end."""
+        is_stream = isinstance(self._location, str) and self._stated_duration_s(container) is None
+        barren = 0  # packets since the last picture
         try:
             for packet in container.demux(self._stream):
                 self._damaged |= packet.is_corrupt
+                if (barren := barren + 1) > _MAX_BARREN_PACKETS and is_stream:
+                    self._damaged = True
+                    return
                 try:
-                    yield from packet.decode()
-                except av.InvalidDataError:
+                    for picture in packet.decode():
+                        barren = 0
+                        yield picture
+                except av.FFmpegError:  # decoders differ in what they call a bad packet
                     self._damaged = True
         except (av.FFmpegError, IndexError):  # PyAV raises IndexError for a stream that appears midway
             self._damaged = True
@@ -235,12 +238,28 @@ class VideoSource(Source):
             if self._location.suffix.lower() in (".mp4", ".mov", ".m4v"):
                 return f"{self.name} is not a video, or it was cut short before its index was written."
             return f"{self.name} is not a video or an image that can be read."
+        scheme = self.name.partition(":")[0]
         if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
-            scheme = urlsplit(self.name).scheme
             return f"{self.name} refused access. Check the user and password: {scheme}://USER:PASSWORD@HOST/…"
         if isinstance(error, av.ExitError):
             return f"{self.name} did not answer within {_OPEN_TIMEOUT_S:.0f} s."
+        if error.errno == errno.EIO and scheme in ("https", "rtsps"):
+            return (
+                f"{self.name} cannot be reached, or its certificate is not trusted.\n"
+                "For a camera with a certificate of its own, set SSL_CERT_FILE to a copy of that."
+            )
         return f"{self.name} cannot be opened: {error.strerror}."
+
+
+def _stream_options() -> dict[str, str]:
+    certificates = os.environ.get("SSL_CERT_FILE", _CERTIFICATES)
+    return _STREAM_OPTIONS | {"ca_file": certificates} if Path(certificates).is_file() else _STREAM_OPTIONS
+
+
+def _is_flipped(picture: av.VideoFrame) -> bool:
+    """Whether it is to be shown mirrored, which PyAV's `rotation` takes for a half turn."""
+    matrix = picture.side_data.get("DISPLAYMATRIX")
+    return matrix is not None and np.linalg.det(np.frombuffer(matrix, np.int32).reshape(3, 3)) < 0
 
 
 def _creation_time(metadata: dict[str, str]) -> datetime | None:

@@ -12,7 +12,8 @@ from pipeline.options import Options
 from pipeline.sources import open_source
 from pipeline.sources.base import Damaged, SourceError
 from pipeline.sources.depth_calibrated import CalibratedSource
-from pipeline.sources.depth_files import DepthFileSource, PairedSource, is_depth_file
+from pipeline.sources.depth_files import depth_file_source, is_depth_file
+from pipeline.sources.paired import PairedSource
 from pipeline.sources.video import VideoSource
 from tests.media import picture_number, write_video
 from tests.pipeline.sources.contract import SourceContract
@@ -55,19 +56,19 @@ def video(tmp_path):
 class TestDepthVideo(SourceContract):
     @pytest.fixture
     def source(self, tmp_path):
-        return DepthFileSource(depth_video(tmp_path / "d.mkv"))
+        return depth_file_source(depth_video(tmp_path / "d.mkv"))
 
 
 class TestDepthFolder(SourceContract):
     @pytest.fixture
     def source(self, tmp_path):
-        return DepthFileSource(depth_folder(tmp_path / "d"))
+        return depth_file_source(depth_folder(tmp_path / "d"))
 
 
 class TestPairedAndRegistered(SourceContract):
     @pytest.fixture(params=[depth_folder, depth_video])
     def source(self, request, tmp_path, video):
-        depth = DepthFileSource(request.param(tmp_path / "d.mkv"))
+        depth = depth_file_source(request.param(tmp_path / "d.mkv"))
         return CalibratedSource(PairedSource(VideoSource(video), depth), KINECT_V1)
 
 

@@ -1,14 +1,18 @@
 import functools
 import http.server
+import ssl
 import subprocess
 import threading
+from contextlib import suppress
 
+import av
 import numpy as np
 import pytest
 
 from pipeline.sources import open_source
 from pipeline.sources.base import Damaged, SourceError
-from pipeline.sources.video import VideoSource, public_url
+from pipeline.sources.urls import public_url, url_key
+from pipeline.sources.video import VideoSource
 from tests.cameras import NetworkCamera
 from tests.media import picture_number, write_video
 from tests.pipeline.sources.contract import SourceContract
@@ -85,6 +89,34 @@ def test_phone_video_is_upright_as_ffmpeg_shows_it(tmp_path, degrees):
         assert np.abs(video.read().color_rgb.astype(int) - shown.read().color_rgb).mean() < 3
 
 
+@pytest.mark.parametrize("degrees", [0, 90])
+def test_video_that_is_marked_as_mirrored_is_shown_as_ffmpeg_shows_it(tmp_path, degrees):
+    plain, marked = write_video(tmp_path / "plain.mp4", frames=2), tmp_path / "marked.mp4"
+    with av.open(str(plain)) as before, av.open(str(marked), "w") as after:
+        stream = after.add_stream_from_template(before.streams.video[0])
+        stream.set_display_rotation(degrees, hflip=True)
+        for packet in before.demux():
+            if packet.size:
+                packet.stream = stream
+                after.mux(packet)
+    ffmpeg("-i", marked, "-frames:v", 1, tmp_path / "shown.png")
+    with open_source(marked) as video, open_source(tmp_path / "shown.png") as shown:
+        assert np.abs(video.read().color_rgb.astype(int) - shown.read().color_rgb).mean() < 3
+
+
+def test_a_packet_that_the_decoder_refuses_costs_only_its_own_frame(tmp_path):
+    path = write_video(tmp_path / "clip.avi", codec="mjpeg")
+    with av.open(str(path)) as container:
+        jpeg = [bytes(packet) for packet in container.demux()][9]
+    # FFmpeg answers such a sampling of colour with "not implemented", and not with "invalid data".
+    at = jpeg.index(b"\xff\xc0") + 14
+    path.write_bytes(path.read_bytes().replace(jpeg, jpeg[:at] + b"\x33" + jpeg[at + 1 :]))
+    with open_source(path) as source:
+        frames, reports = read_all(source)
+    assert [picture_number(frame.color_rgb) for frame in frames] == [*range(9), *range(10, 30)]
+    assert len(reports) == 1
+
+
 def test_sound_that_outlasts_the_picture_is_no_cut(tmp_path):
     plain, sounding = write_video(tmp_path / "plain.mkv"), tmp_path / "sounding.mkv"
     ffmpeg("-i", plain, "-f", "lavfi", "-i", "sine=duration=4", "-c:v", "copy", "-c:a", "flac", sounding)
@@ -141,6 +173,52 @@ def test_a_video_file_at_a_url_is_a_file_and_not_live(tmp_path):
             assert not source.info.live
             assert [picture_number(frame.color_rgb) for frame in source] == list(range(30))
         server.shutdown()
+
+
+def test_https_opens_only_with_a_trusted_certificate(tmp_path, monkeypatch):
+    write_video(tmp_path / "clip.mp4", options={"movflags": "faststart"})
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=camera -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        ["openssl", *request.split(), "-keyout", key, "-out", certificate], capture_output=True, check=True
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        url = f"https://127.0.0.1:{server.server_port}/clip.mp4"
+        with pytest.raises(SourceError, match="certificate is not trusted"):
+            open_source(url)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        with open_source(url) as source:
+            assert len(list(source)) == 30
+        server.shutdown()
+
+
+def test_a_camera_that_sends_nothing_decodable_is_given_up():
+    part = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: 4\r\n\r\nnone\r\n"
+
+    class Endless(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            with suppress(OSError):
+                while True:
+                    self.wfile.write(part)
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Endless) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        with pytest.raises(SourceError, match="no frame that can be decoded"):
+            open_source(f"http://127.0.0.1:{server.server_port}/video")
+        server.shutdown()
+
+
+def test_each_channel_of_a_recorder_has_its_own_key_whatever_the_login():
+    first = url_key("rtsp://admin:secret@recorder/cam?channel=1")
+    assert first == url_key("rtsp://guest:other@recorder/cam?channel=1")
+    assert first != url_key("rtsp://admin:secret@recorder/cam?channel=2")
 
 
 @pytest.mark.parametrize("scheme", ["http", "rtsp"])
