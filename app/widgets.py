@@ -8,7 +8,7 @@ import platformdirs
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QAction, QColor, QImage, QKeySequence, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLabel, QPushButton, QSizePolicy, QWidget
 
 from app import theme
 from app.overlay.canvas import as_image
@@ -21,6 +21,12 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     made.setText(text)
     made.setWordWrap(wrap)
     made.setProperty("role", role)
+    return made
+
+
+def button(text: str, run: Callable[[], object]) -> QPushButton:
+    made = QPushButton(text, autoDefault=False)
+    made.clicked.connect(lambda: run())
     return made
 
 

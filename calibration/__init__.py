@@ -1,0 +1,1 @@
+"""Camera geometry: intrinsics, depth to colour, the floor and the road."""

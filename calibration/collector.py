@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from calibration.board import Board, Corners, Grey, find_corners
 from calibration.camera import SETTINGS as FIT
 from calibration.camera import movement, turn_deg
-from calibration.model import Intrinsics, Size
+from calibration.defaults import any_camera
+from calibration.model import Size
 
 PLACES = (
     ("top left", "top", "top right"),
@@ -82,8 +83,7 @@ class ViewCollector:
     def _find_lack(self) -> str | None:
         if not self.covered.all():
             return f"Still to cover: {names_of(~self.covered)}."
-        any_camera = Intrinsics.pinhole(self.size_wh, float(max(self.size_wh)))
-        if turn_deg(self.board.points_m, self.views, any_camera) < SETTINGS.min_turn_deg:
+        if turn_deg(self.board.points_m, self.views, any_camera(self.size_wh)) < SETTINGS.min_turn_deg:
             return "Tilt the board: up, down, left and right."
         sizes = [cv2.arcLength(self.board.outline(view), True) for view in self.views]
         if self._near_and_far and max(sizes) < SETTINGS.min_range_ratio * min(sizes):

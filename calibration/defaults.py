@@ -1,4 +1,4 @@
-"""Nominal figures for a Kinect v1, used until its owner measures better ones."""
+"""Nominal cameras, a Kinect v1 above all, used until their owner measures better ones."""
 
 from calibration.model import Calibration, Disparity, Intrinsics, Pose, Size
 
@@ -23,3 +23,8 @@ def nominal_camera(size_wh: Size, *, registered: bool = False) -> Intrinsics:
     """A camera as wide as a Kinect v1's depth camera, or as its colour camera for ``registered`` depth."""
     focal_px = _COLOR_FOCAL_PX if registered else _DEPTH_FOCAL_PX
     return Intrinsics.pinhole(size_wh, focal_px * size_wh[0] / _VGA[0])
+
+
+def any_camera(size_wh: Size) -> Intrinsics:
+    """A camera of ordinary width, for work in which the true one matters little."""
+    return Intrinsics.pinhole(size_wh, float(max(size_wh)))

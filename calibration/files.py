@@ -1,15 +1,12 @@
 """Calibration files: reading, writing, and remembering one for each camera."""
 
-import hashlib
-import os
-import tempfile
 from pathlib import Path
 
 import msgspec
-import platformdirs
 
 from calibration.errors import CalibrationError
 from calibration.model import FORMAT_VERSION, Calibration, Size
+from calibration.storage import remembered_file, write_json
 
 MAX_FILE_BYTES = 2_000_000
 OPENCV_SUFFIXES = (".yml", ".yaml")
@@ -81,7 +78,7 @@ def check_writable(path: Path, parts: tuple[str, ...], *, overwrite: bool = Fals
 def save(calibration: Calibration, path: Path | str, *, overwrite: bool = False) -> Calibration:
     """Add the calibration's parts to a file, which keeps its other parts. Returns all that it now holds."""
     path = Path(path)
-    held = check_writable(path, (), overwrite=overwrite)
+    held = check_writable(path, ())
     changed = tuple(part for part in calibration.parts if getattr(calibration, part) != getattr(held, part))
     merged = check_writable(path, changed, overwrite=overwrite).updated(calibration)
     _write(merged, path)
@@ -93,19 +90,13 @@ def _write(calibration: Calibration, path: Path) -> None:
     path = path.resolve()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        # Written beside the target and then moved, so that a full disk cannot cost the old file.
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".kinesight-") as folder:
-            draft = Path(folder, "draft")
-            draft.write_bytes(msgspec.json.format(msgspec.json.encode(fields)) + b"\n")
-            draft.replace(path)
+        write_json(path, fields)
     except OSError as error:
         raise CalibrationError(f"cannot write {path}: {error.strerror}.") from error
 
 
 def remembered_path(camera_key: str) -> Path:
-    # Hashed, because a key may be a path or a stream's address.
-    name = hashlib.sha256(os.fsencode(camera_key)).hexdigest()[:24]
-    return platformdirs.user_data_path("kinesight", appauthor=False) / "calibrations" / f"{name}.json"
+    return remembered_file("calibrations", camera_key)
 
 
 def recall(camera_key: str) -> Calibration | None:

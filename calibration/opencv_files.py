@@ -27,9 +27,7 @@ class _Storage:
         # OpenCV's own parser refuses valid YAML, and its "%YAML:1.0" line is not valid YAML.
         text = re.sub(r"^%YAML.*$", "", text, flags=re.MULTILINE)
         try:
-            entries = yaml.load(
-                text, yaml.BaseLoader
-            )  # builds only strings, lists and dicts, whatever the tags
+            entries = yaml.load(text, yaml.BaseLoader)  # only strings, lists and dicts, whatever the tags
         except (yaml.YAMLError, RecursionError) as error:
             raise ValueError(f"it is not valid YAML ({' '.join(str(error).split())}).") from error
         if not isinstance(entries, dict):

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from calibration.defaults import any_camera
 from calibration.errors import CalibrationError
 from calibration.geometry import Floats, as_tuples, project, rays
 from calibration.model import Calibration, Intrinsics, Point, Road, Size
@@ -24,7 +25,7 @@ class RoadPlane:
     """Maps between a picture and the road. ``camera``, if known, removes the lens distortion first."""
 
     def __init__(self, road: Road, camera: Intrinsics | None = None) -> None:
-        self._camera = camera.rescaled(road.size_wh) if camera else _any_camera(road.size_wh)
+        self._camera = camera.rescaled(road.size_wh) if camera else any_camera(road.size_wh)
         image_xy, ground_m = np.array(road.image_xy), np.array(road.ground_m)
         _check_points(image_xy, road.size_wh)
         if not np.isfinite(ground_m).all() or not _spread_out(ground_m, min_height=0.01):
@@ -65,10 +66,6 @@ class RoadPlane:
         ground = np.asarray(ground_m, dtype=float).reshape(-1, 2) - self._origin_m
         seen = np.column_stack([ground, np.ones(len(ground))]) @ self._to_image.T
         return np.where(seen[:, 2:] > 0, project(self._camera, seen), np.nan)
-
-
-def _any_camera(size_wh: Size) -> Intrinsics:
-    return Intrinsics.pinhole(size_wh, float(max(size_wh)))
 
 
 def _spread_out(points: Floats, min_height: float) -> bool:
@@ -136,7 +133,7 @@ def road_from_distances(
             f"{len(distances_m)} distances do not fix the road's shape; it takes five. "
             "With four points, give the four sides and a diagonal."
         )
-    seen = rays(camera.rescaled(size_wh) if camera else _any_camera(size_wh), image_xy)[:, :2]
+    seen = rays(camera.rescaled(size_wh) if camera else any_camera(size_wh), image_xy)[:, :2]
     ground_m = _lay_out(seen, np.array(list(distances_m)), np.array(list(distances_m.values())))
     return road_from_positions(image_xy, as_tuples(ground_m), size_wh, camera)
 

@@ -18,12 +18,12 @@ from PySide6.QtWidgets import (
 from app import theme
 from app.calibrate import jobs
 from app.calibrate.board_files import camera_pictures
-from app.calibrate.dialog import GuidedDialog, button
+from app.calibrate.dialog import GuidedDialog
 from app.calibrate.live import LiveBoards, raw_kinect
 from app.calibrate.printing import write_board
 from app.calibrate.report import Outcome
 from app.overlay.canvas import Canvas
-from app.widgets import label
+from app.widgets import ask_save_path, button, label
 from calibration.board import MAX_CORNERS_A_SIDE, Board
 from calibration.collector import EDGES
 from calibration.errors import CalibrationError
@@ -159,15 +159,13 @@ class CameraDialog(GuidedDialog):
             self.calibrate_folder(Path(folder))
 
     def _print(self) -> None:
-        if name := QFileDialog.getSaveFileName(self, "Save the board", "board.pdf", "PDF (*.pdf)")[0]:
+        if path := ask_save_path(self, "Save the board", "board.pdf", "PDF"):
             try:
-                paper = write_board(self.board, Path(name))
+                paper = write_board(self.board, path)
             except OSError as error:
                 self.tell(describe(error), "error", self.outcome)
             else:
-                self.tell(
-                    f"Print {Path(name).name} on {paper} at 100%, and measure a square.", "", self.outcome
-                )
+                self.tell(f"Print {path.name} on {paper} at 100%, and measure a square.", "", self.outcome)
 
 
 class DepthDialog(CameraDialog):

@@ -20,7 +20,7 @@ from calibration.errors import CalibrationError
 from calibration.model import Calibration, Point, Size
 from calibration.road import rectangle, road_from_distances, road_from_positions
 from pipeline.options import Options
-from pipeline.sessions.source import is_session
+from pipeline.sessions.format import is_session
 from pipeline.sources import open_source
 from pipeline.sources.base import Disconnected, Source, SourceInfo
 from pipeline.sources.images import IMAGE_SUFFIXES

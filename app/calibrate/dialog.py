@@ -6,18 +6,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QMessageBox, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QMessageBox, QVBoxLayout
 
 from app.calibrate import jobs
 from app.calibrate.report import Outcome
 from app.overlay.canvas import Canvas
-from app.widgets import label, sentence, set_role
+from app.widgets import button, label, sentence, set_role
 from app.window.view import XY, Tool
 from calibration import files
 from calibration.errors import CalibrationError
 from calibration.model import Calibration
 from pipeline.engine import Engine
 from pipeline.frame import Frame, Scene
+from pipeline.text import typed_path
 
 if TYPE_CHECKING:
     from app.window.main import MainWindow
@@ -27,19 +28,13 @@ T = TypeVar("T")
 _WIDTH = 330  # a panel's, so that the dialog covers the panels and not the picture
 
 
-def button(text: str, run: Callable[[], object]) -> QPushButton:
-    made = QPushButton(text, autoDefault=False)
-    made.clicked.connect(lambda: run())
-    return made
-
-
 def adopt(main: "MainWindow", calibration: Calibration) -> None:
     """Remembers a calibration for the open source, and opens that again with it."""
     player = main.player
     assert player.engine is not None
     info, given = player.engine.info, player.options.calibration
     # A file from the command line would outrank the new parts, so its own are remembered with them.
-    jobs.remember(files.load(given).updated(calibration) if given else calibration, info)
+    jobs.remember(files.load(typed_path(given)).updated(calibration) if given else calibration, info)
     player.options = replace(player.options, calibration=None)
     player.reopen()
 

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from app import theme
 from app.calibrate import jobs
-from app.calibrate.dialog import GuidedDialog, button
+from app.calibrate.dialog import GuidedDialog
 from app.calibrate.report import Outcome
 from app.overlay.canvas import Canvas
+from app.widgets import button
 from calibration.floor import floor_mask
 from calibration.model import Point
 from pipeline.engine import Engine

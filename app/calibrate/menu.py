@@ -79,13 +79,12 @@ class CalibrateMenu(QObject):
         lines = describe_parts(info.calibration) if info.calibration else [f"{info.name} is not calibrated."]
         self._main.say("info", "\n".join(lines))
 
-    def _load(self, _: SourceInfo) -> None:
+    def _load(self, _info: SourceInfo) -> None:
         from app.calibrate.dialog import adopt
 
         kinds = "Calibrations (*.json *.yml *.yaml)"
-        if name := QFileDialog.getOpenFileName(self._main, "Load a calibration for this camera", "", kinds)[
-            0
-        ]:
+        name, _ = QFileDialog.getOpenFileName(self._main, "Load a calibration for this camera", "", kinds)
+        if name:
             adopt(self._main, files.load(Path(name)))
 
     def _save(self, info: SourceInfo) -> None:

@@ -8,9 +8,10 @@ import numpy as np
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QTableWidget, QTableWidgetItem
 
 from app import theme
-from app.calibrate.dialog import GuidedDialog, button
+from app.calibrate.dialog import GuidedDialog
 from app.calibrate.report import Outcome
 from app.overlay.canvas import Canvas
+from app.widgets import button
 from calibration.errors import CalibrationError
 from calibration.geometry import Floats
 from calibration.model import Calibration, Point, Road
@@ -39,9 +40,7 @@ class RoadDialog(GuidedDialog):
     def __init__(self, main: "MainWindow", engine: Engine) -> None:
         super().__init__(main, engine, "Map the road", _STEPS)
         self.points: list[Point] = []
-        self._typed: dict[
-            tuple[str, str, int], str
-        ] = {}  # by mode, row title and column; kept as points change
+        self._typed: dict[tuple[str, str, int], str] = {}  # by mode, row title and column
         self._grid: list[Floats] = []
         self._lens = self.info.calibration.color if self.info.calibration else None
         self.mode = QComboBox()

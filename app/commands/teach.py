@@ -84,7 +84,7 @@ def choose_streams(examples: "list[Example]", choice: Streams) -> "tuple[Stream,
 
 def check_output(output: Path, force: bool, remedy: str = "Use --force to replace it.") -> None:
     """Find out now, and not after the work, that the file cannot be written."""
-    from tempfile import TemporaryFile
+    from calibration.storage import try_writing
 
     if output.is_dir():
         raise KinesightError(f"{output} is a folder. Give --output a file name, such as my.signs.")
@@ -92,6 +92,6 @@ def check_output(output: Path, force: bool, remedy: str = "Use --force to replac
         raise KinesightError(f"{output} exists. {remedy}")
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=output.parent).close()
+        try_writing(output.parent)
     except OSError as error:
         raise KinesightError(f"{output} cannot be written: {error.strerror}.") from error

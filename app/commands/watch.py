@@ -69,7 +69,7 @@ def watch(
     names = None if models is None else values.model_names(models)
     address = None if osc is None else values.host_and_port(osc)
     if record is not None:
-        from pipeline.sessions.writer import check_new_folder
+        from pipeline.sessions.folders import check_new_folder
 
         check_new_folder(typed_path(record))
     request = Request(source, options, names, record, realtime, address)

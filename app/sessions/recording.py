@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QFileDialog, QToolButton
 from app.theme import ERROR, icon
 from app.widgets import action, label, set_role
 from pipeline.engine import Engine
+from pipeline.sessions.folders import dated_folder, default_home
 from pipeline.sessions.format import SessionError
 from pipeline.sessions.recorder import Recorder
-from pipeline.sessions.writer import dated_folder, default_home
 from pipeline.text import clock
 
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ from typing import IO, TYPE_CHECKING
 from PySide6.QtWidgets import QProgressBar, QPushButton, QToolBar
 
 from app.widgets import action, ask_save_path
+from calibration.storage import drafted
 from pipeline.engine import Engine
 from pipeline.events import encode_line
 from pipeline.frame import Result
-from pipeline.sessions.format import drafted
 
 if TYPE_CHECKING:
     from app.window.main import MainWindow
@@ -24,6 +24,7 @@ class Analysis(QToolBar):
         super().__init__()
         self._main, self._player = main, main.player
         self._events: IO[bytes] | None = None
+        self._name = ""  # of the file that the events are from, which may no longer be open
         self._running: Engine | None = None
         self.start = action(main, "Analyse whole file", self._start, "Ctrl+Shift+A", "analyse")
         self.save = action(main, "Save analysed events…", self._choose_file)
@@ -63,6 +64,7 @@ class Analysis(QToolBar):
         if engine.live:
             return
         self.save.setEnabled(False)
+        self._name = Path(engine.info.name).stem
         self._progress.setRange(0, engine.info.frame_count or 0)
         self._events = tempfile.TemporaryFile()  # noqa: SIM115 - it lasts until the next analysis
         engine.on_result.add(self._keep)
@@ -86,6 +88,5 @@ class Analysis(QToolBar):
             self._main.say("info", f"Analysed {frames} frames.", ("Save events…", self._choose_file))
 
     def _choose_file(self) -> None:
-        name = Path(self._player.engine.info.name).stem if self._player.engine else "events"
-        if path := ask_save_path(self._main, "Save events", f"{name}.jsonl", "Events"):
+        if path := ask_save_path(self._main, "Save events", f"{self._name}.jsonl", "Events"):
             self.save_to(path)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, get_args
 
 import msgspec
 import numpy as np
@@ -14,20 +14,29 @@ from numpy.typing import NDArray
 
 from pipeline.events import AnyEvent
 from pipeline.events.base import Event
-from pipeline.sessions.format import Seconds, read_lines
+from pipeline.sessions.format import LAST_S, read_lines
 
 _ANALYZER_OF = {"sign": "signs", "crossing": "vehicles"}  # other events are named as their analyzer is
 _MANY_PER_FRAME = {"sign", "crossing", "action"}
-_decode = msgspec.json.Decoder(AnyEvent).decode
+_KNOWN_TYPES = {kind.__struct_config__.tag for kind in get_args(AnyEvent)}
+_decode = msgspec.json.Decoder(AnyEvent, strict=False).decode
 
 
-class _Outline(msgspec.Struct, gc=False):
-    """As much of an event as the index and the timeline need. The decoder passes over masks."""
-
+class _Typed(msgspec.Struct):
     type: str
-    time: Seconds
-    state: object = None
-    active: object = None
+
+
+def _decode_known(line: bytes) -> Event | None:
+    """None for a type of event that a later release added."""
+    try:
+        event: Event = _decode(line)
+    except msgspec.ValidationError:
+        if msgspec.json.decode(line, type=_Typed).type in _KNOWN_TYPES:
+            raise
+        return None
+    if not 0 <= event.time <= LAST_S:
+        raise msgspec.ValidationError(f"{event.time:g} is no time in a session")
+    return event
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,9 +65,10 @@ class EventLog:
             problems.append(f"{path.name} is missing, so there are no stored results.")
             return
         numbers: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
-        for at, event in read_lines(path, _Outline, problems):
-            found = event.state == "tracked" or event.active is True
-            numbers[event.type].extend((round(event.time * 1000), at, found))
+        for at, event in read_lines(path, _decode_known, problems):
+            if event is not None:
+                found = getattr(event, "state", None) == "tracked" or getattr(event, "active", False)
+                numbers[str(event.__struct_config__.tag)].extend((round(event.time * 1000), at, found))
         for name, flat in numbers.items():
             rows = np.frombuffer(flat, np.int64).reshape(-1, 3)
             rows = rows[np.argsort(rows[:, 0], kind="stable")]
@@ -82,8 +92,8 @@ class EventLog:
 
 
 def read_events(file: BinaryIO, starts: Iterable[int]) -> Iterator[Event]:
-    """The events that start at these bytes, less those of types that a later release added."""
+    """The events that start at these bytes."""
     for at in starts:
         file.seek(at)
-        with suppress(msgspec.DecodeError, UnicodeDecodeError):
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):  # the file has changed since it was opened
             yield _decode(file.readline())

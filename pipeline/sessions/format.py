@@ -1,10 +1,7 @@
 """What a session folder holds. These types are the file format, so fields are only ever added."""
 
 import codecs
-import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -20,9 +17,10 @@ FRAMES = "frames.jsonl"
 EVENTS = "events.jsonl"
 LABELS = "labels.json"
 COLOR, DEPTH = "color", "depth"
+LAST_S = 1e9
 
 T = TypeVar("T")
-Seconds = Annotated[float, Meta(ge=0, le=1e9)]
+Seconds = Annotated[float, Meta(ge=0, le=LAST_S)]
 Count = Annotated[int, Meta(ge=0, le=2**62)]
 
 
@@ -106,57 +104,39 @@ def read_json(path: Path, kind: type[T]) -> T:
     """A versioned JSON file of the session."""
     try:
         text = path.read_text(encoding="utf-8-sig")
-        version = msgspec.json.decode(text, type=_Versioned).version
+        version = msgspec.json.decode(text, type=_Versioned, strict=False).version
         if version > FORMAT_VERSION:
             raise TooNew(
                 f"{path} has format version {version}, and this release reads up to version "
                 f"{FORMAT_VERSION}. Upgrade Kinesight to open it."
             )
-        return msgspec.json.decode(text, type=kind)
+        return msgspec.json.decode(text, type=kind, strict=False)  # 1.0 is a whole number too
     except UnicodeDecodeError as error:
         raise SessionError(f"{path.name} is not UTF-8 text.") from error
     except msgspec.DecodeError as error:
         raise SessionError(f"{path.name} is damaged: {error}.") from error
 
 
-def json_bytes(value: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
-
-
-def write_json(path: Path, value: object) -> None:
-    with drafted(path) as draft, draft.open("wb") as file:
-        file.write(json_bytes(value))
-        file.flush()
-        os.fsync(file.fileno())
-
-
-@contextmanager
-def drafted(path: Path) -> Iterator[Path]:
-    """A place for a file or folder that becomes `path`, or moves into that folder, if the block succeeds."""
-    into = path.is_dir()
-    with tempfile.TemporaryDirectory(dir=path if into else path.parent, prefix=".kinesight-") as folder:
-        draft = Path(folder, path.name)
-        yield draft
-        for made in list(draft.iterdir()) if into else [draft]:
-            made.replace(path / made.name if into else path)
-
-
-def read_lines(path: Path, kind: type[T], problems: list[str]) -> Iterator[tuple[int, T]]:
+def read_lines(path: Path, decode: Callable[[bytes], T], problems: list[str]) -> Iterator[tuple[int, T]]:
     """Each readable line of a JSON Lines file, with the byte where it starts.
 
     A last line that a crash cut short is passed over in silence; other damage is added to `problems`.
     """
-    decode = msgspec.json.Decoder(kind).decode
     damaged: list[int] = []
+    cause = ""
     with path.open("rb", buffering=1 << 20) as file:
         at = file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
         for number, line in enumerate(file, 1):
             try:
                 yield at, decode(line)
+            except msgspec.ValidationError as error:
+                damaged.append(number)
+                cause = cause or str(error)
             except (msgspec.DecodeError, UnicodeDecodeError):
-                if line.endswith(b"\n") and line.strip():
+                if line.strip() and (b"\n" in line or b"\r" in line):
                     damaged.append(number)
+                    cause = cause or "each must be one JSON object in UTF-8, ended by a line feed"
             at += len(line)
     if damaged:
         more = f" and {len(damaged) - 1} more" if damaged[1:] else ""
-        problems.append(f"Line {damaged[0]}{more} of {path.name} cannot be read.")
+        problems.append(f"Line {damaged[0]}{more} of {path.name} cannot be read: {cause}.")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -50,7 +51,7 @@ class FrameTable:
             problems.append(f"{FRAMES} is missing, so breaks and dropped frames are unknown.")
             return np.zeros(0, _ROW)
         last_ms = -1
-        for _, row in read_lines(path, FrameRow, problems):
+        for _, row in read_lines(path, msgspec.json.Decoder(FrameRow, strict=False).decode, problems):
             if (time_ms := round(row.time * 1000)) > last_ms:
                 last_ms = time_ms
                 numbers.extend(

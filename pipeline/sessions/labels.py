@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from pipeline.sessions.format import FORMAT_VERSION, LABELS, Seconds, SessionError, read_json, write_json
+from calibration.storage import write_json
+from pipeline.sessions.format import FORMAT_VERSION, LABELS, Seconds, SessionError, read_json
 
 if TYPE_CHECKING:
     from pipeline.frame import Frame

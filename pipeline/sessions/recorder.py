@@ -15,8 +15,9 @@ from pipeline.frame import Frame, Result
 from pipeline.meter import Meter
 from pipeline.notice import Notice
 from pipeline.ring import Wake
+from pipeline.sessions.folders import check_new_folder, nearest_existing
 from pipeline.sessions.format import ModelFacts
-from pipeline.sessions.writer import SessionWriter, check_new_folder, nearest_existing
+from pipeline.sessions.writer import SessionWriter
 from pipeline.text import clock, typed_path
 from pipeline.worker import OFFLINE_BACKLOG
 

@@ -62,7 +62,7 @@ class Session:
 
     def _read_calibration(self) -> Calibration | None:
         try:
-            calibration = msgspec.convert(self.header.calibration, Calibration | None)
+            calibration = msgspec.convert(self.header.calibration, Calibration | None, strict=False)
         except msgspec.ValidationError as error:
             self.problems.append(f"The calibration in {HEADER} is left out: {error}.")
             return None

@@ -6,14 +6,12 @@ from typing import Any
 from numpy.typing import NDArray
 
 from pipeline.frame import Frame
-from pipeline.sessions.format import COLOR, DEPTH, SessionError, is_session
+from pipeline.sessions.format import COLOR, DEPTH, SessionError
 from pipeline.sessions.frame_table import ABSENT
 from pipeline.sessions.session import Session, open_session
 from pipeline.sessions.stored import StoredResults
 from pipeline.sessions.video_reader import VideoReader
 from pipeline.sources.base import Damaged, Source, SourceError, SourceInfo, check_size
-
-__all__ = ["SessionSource", "is_session"]
 
 
 class SessionSource(Source):

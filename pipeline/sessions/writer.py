@@ -1,6 +1,5 @@
 """Writes the files of a session as things happen."""
 
-import tempfile
 import threading
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime, timedelta
@@ -8,9 +7,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
-import platformdirs
 from msgspec.structs import replace
 
+from calibration.storage import json_bytes, write_json
 from pipeline.events import encode_line
 from pipeline.frame import Frame, Result
 from pipeline.sessions.clock import SessionClock
@@ -24,42 +23,13 @@ from pipeline.sessions.format import (
     FrameRow,
     Header,
     ModelFacts,
-    SessionError,
     SourceFacts,
-    json_bytes,
-    write_json,
 )
 from pipeline.sessions.late_file import LateFile
 from pipeline.sessions.video_writer import VideoWriter
 from pipeline.sources.base import SourceInfo
 
-
-def default_home() -> Path:
-    return platformdirs.user_videos_path() / "Kinesight"
-
-
-def dated_folder(home: Path) -> Path:
-    """A name for a new session in that folder."""
-    name = datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
-    folder, attempt = home / name, 1
-    while folder.exists():
-        attempt += 1
-        folder = home / f"{name}_{attempt}"
-    return folder
-
-
-def nearest_existing(path: Path) -> Path:
-    return next(place for place in (path, *path.absolute().parents) if place.exists())
-
-
-def check_new_folder(folder: Path) -> None:
-    """Raises unless the folder is missing or empty, and can be written."""
-    try:
-        if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
-            raise SessionError(f"{folder} already exists, and is never overwritten. Name a new folder.")
-        tempfile.TemporaryFile(dir=nearest_existing(folder)).close()
-    except OSError as error:
-        raise SessionError(f"cannot write to {folder}: {error.strerror}.") from error
+_CLOCK_SLACK_S = 0.1
 
 
 class SessionWriter:
@@ -75,6 +45,7 @@ class SessionWriter:
         self.frames = 0
         self.on_disk = False
         self._info = info
+        self._first_s = 0.0  # the source's time of the first frame
         self._files: list[LateFile] = []
         self._open = ExitStack()
         self._table = self._open.enter_context(closing(self._create(FRAMES)))
@@ -95,11 +66,15 @@ class SessionWriter:
 
     def write_frame(self, frame: Frame, dropped: int = 0) -> None:
         if not self.frames:
+            self._first_s = frame.time_s
             filmed_at = self._info.started_at and self._info.started_at + timedelta(seconds=frame.time_s)
             self._header = replace(
                 self._header, recorded_at=datetime.now().astimezone(), started_at=filmed_at
             )
         time_ms = self.clock.advance(frame)
+        if self._header.started_at and abs(frame.time_s - self._first_s - time_ms / 1000) > _CLOCK_SLACK_S:
+            # After a seek or a loop, the session's times no longer tell the time of day.
+            self._header = replace(self._header, started_at=None)
         color_at = self._color.write(frame.color_rgb, time_ms)
         depth_at = self._depth.write(frame.depth_mm, time_ms)
         row = FrameRow(self.frames, time_ms / 1000, self.clock.shot, dropped, color_at, depth_at, frame.file)

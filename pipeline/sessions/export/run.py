@@ -5,12 +5,13 @@ import re
 from pathlib import Path
 from pkgutil import resolve_name
 
+from calibration.storage import drafted
 from pipeline.sessions.export import Format
 from pipeline.sessions.export.job import Job, Paint, Progress
-from pipeline.sessions.format import EVENTS, FRAMES, HEADER, LABELS, SessionError, drafted, is_session
+from pipeline.sessions.folders import check_new_folder
+from pipeline.sessions.format import EVENTS, FRAMES, HEADER, LABELS, SessionError, is_session
 from pipeline.sessions.labels import read_labels
 from pipeline.sessions.session import Session
-from pipeline.sessions.writer import check_new_folder
 from pipeline.text import typed_path
 
 

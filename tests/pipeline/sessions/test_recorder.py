@@ -2,6 +2,7 @@ import json
 import subprocess
 import threading
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import pairwise
 
@@ -12,10 +13,11 @@ from calibration.model import Calibration, Intrinsics
 from pipeline.engine import Engine
 from pipeline.events import encode_line
 from pipeline.options import Options
+from pipeline.sessions.folders import dated_folder
 from pipeline.sessions.format import SessionError
 from pipeline.sessions.recorder import Recorder
 from pipeline.sessions.session import open_session
-from pipeline.sessions.writer import SessionWriter, dated_folder
+from pipeline.sessions.writer import SessionWriter
 from pipeline.sources import open_source
 from tests.cameras import NetworkCamera
 from tests.media import picture_number
@@ -76,6 +78,16 @@ def test_the_header_names_the_source_its_calibration_and_the_models(tmp_path):
     with opened(tmp_path) as source:
         info = source.info
     assert (info.calibration, info.started_at, info.depth_registered) == (calibration, filmed, True)
+
+
+def test_the_time_of_day_is_given_up_after_a_seek(tmp_path):
+    source = Scripted(steady(90), started_at=datetime(2026, 5, 4, tzinfo=UTC))
+    writer = SessionWriter(tmp_path, source.info)
+    writer.write_frame(source.read())
+    source.seek(2)
+    writer.write_frame(replace(source.read(), epoch=1))
+    writer.close()
+    assert json.loads((tmp_path / "session.json").read_text())["started_at"] is None
 
 
 @pytest.mark.parametrize("size_wh", [(161, 121), (160, 121), (21, 5), (1, 1), (1922, 1080)])

@@ -9,9 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pipeline.sessions.format import is_session
 from pipeline.sessions.labels import Label, read_labels
 from pipeline.sessions.session import open_session
-from pipeline.sessions.source import SessionSource, is_session
+from pipeline.sessions.source import SessionSource
 from pipeline.sources import open_source
 from pipeline.sources.base import Damaged, SourceError
 from tests.pipeline.sessions.scripted import (
@@ -158,8 +159,34 @@ def test_a_damaged_line_is_named_and_the_rest_is_read(folder):
     lines = (folder / "events.jsonl").read_bytes().splitlines(keepends=True)
     lines[2] = b"\0" * 20 + b"\n"
     (folder / "events.jsonl").write_bytes(b"".join(lines))
-    assert open_session(folder).problems == ["Line 3 of events.jsonl cannot be read."]
+    (problem,) = open_session(folder).problems
+    assert problem.startswith("Line 3 of events.jsonl cannot be read")
     assert [frame.stored["face"].events[0].frame for frame in replay(folder)[:3]] == [0, 0, 2]
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        (lambda text: text.encode("utf-16"), "UTF-8"),
+        (lambda text: text.replace("\n", "\r").encode(), "line feed"),
+        (lambda text: text.replace('"lost"', '"Lost"').encode(), "$.state"),
+        (lambda text: text.replace('"time":0.1,', '"time":-1,').encode(), "-1 is no time"),
+    ],
+)
+def test_events_are_never_left_out_in_silence(folder, saved, cause):
+    path = folder / "events.jsonl"
+    path.write_bytes(saved(path.read_text()))
+    (problem,) = open_session(folder).problems
+    assert "events.jsonl" in problem and cause in problem
+
+
+def test_whole_numbers_may_have_been_saved_with_a_point(folder):
+    before = list(open_session(folder).log.events())
+    for path in folder.glob("*.jsonl"):
+        rows = (json.loads(line, parse_int=float) for line in path.read_text().splitlines())
+        path.write_text("\n".join(map(json.dumps, rows)))
+    session = open_session(folder)
+    assert (list(session.log.events()), session.problems) == (before, [])
 
 
 def test_a_video_that_is_cut_short_is_named_and_the_other_plays_on(folder):
