@@ -45,7 +45,8 @@ def messages(event: Event, size_wh: tuple[int, int]) -> Iterator[Message]:
             yield "/kinesight/vehicles", [len(event.objects)]
             for found in event.objects:
                 number, rest = -1 if found.id is None else found.id, _floats(found.score, found.speed_kmh)
-                yield "/kinesight/vehicle", [number, found.label, *scale.box(found.xyxy), *rest]
+                box = _Scale(*found.mask.size[::-1]).box(found.xyxy)  # photos in one folder differ in size
+                yield "/kinesight/vehicle", [number, found.label, *box, *rest]
         case CrossingEvent():
             yield "/kinesight/crossing", [event.line, event.id, event.label, event.direction]
 

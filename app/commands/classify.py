@@ -36,6 +36,7 @@ def classify(
     from pipeline.signs.examples import depth_beside
     from pipeline.signs.recognizer import Recognizer
     from pipeline.signs.vocabulary import load_vocabulary
+    from pipeline.text import printable
 
     recognizer = Recognizer(load_vocabulary(signs), device)
     needs_depth = "depth" in recognizer.vocabulary.streams
@@ -55,7 +56,7 @@ def classify(
         event = SignEvent(
             frame=clip.last_frame,
             time=end,
-            file=str(path).encode(errors="replace").decode(),
+            file=printable(str(path)),
             start=round(clip.start_s, 3),
             end=end,
             label=reading.label,

@@ -31,6 +31,10 @@ def _menu_text(text: str) -> str:
     return text.replace("&", "&&").replace("\t", " ")
 
 
+def _is_webcam(spec: str) -> bool:
+    return spec.partition(":")[0] == "webcam"
+
+
 class SourcePicker(QObject):
     def __init__(self, main: "MainWindow") -> None:
         super().__init__(main)
@@ -73,7 +77,7 @@ class SourcePicker(QObject):
 
     def open_device(self, spec: str, options: Options | None = None) -> None:
         options = options or self._player.fresh_options()
-        if spec.startswith("webcam"):
+        if _is_webcam(spec):
             size_wh = options.size_wh or _SIZES.get(str(self._settings.value("webcam/size")))
             fps = options.fps or _RATES.get(str(self._settings.value("webcam/rate")))
             options = replace(options, size_wh=size_wh, fps=fps)
@@ -103,7 +107,7 @@ class SourcePicker(QObject):
 
     def _set_camera_mode(self, key: str, text: str) -> None:
         self._settings.setValue(key, text)
-        if self._player.spec is not None and self._player.spec.startswith("webcam"):
+        if self._player.spec is not None and _is_webcam(self._player.spec):
             self.open_device(self._player.spec)
 
     def _recent_paths(self) -> list[str]:
@@ -122,9 +126,8 @@ class SourcePicker(QObject):
         return next((str(Path(path).parent) for path in self._recent_paths()), "")
 
     def _choose_file(self) -> None:
-        if path := QFileDialog.getOpenFileName(self._main, "Open a video or an image", self._last_folder())[
-            0
-        ]:
+        path, _ = QFileDialog.getOpenFileName(self._main, "Open a video or an image", self._last_folder())
+        if path:
             self._player.open(path)
 
     def _choose_folder(self) -> None:

@@ -47,9 +47,8 @@ def _person(depth_mm: NDArray[np.int32], evidence: NDArray[np.float64], focal_px
     chosen = np.arange(len(pixels)) == fitness.argmax()
     gap_mm = mean_mm - mean_mm[chosen]
     limbs = (mean_mm > 0) & (area_m2 < _LIMB_M2) & (gap_mm > -_ARM_MM) & (gap_mm < _BEHIND_MM)
-    for _ in range(
-        3
-    ):  # A hand, the arm behind it, and what they cut off from the trunk; each across a shadow.
+    # A hand, the arm behind it, and what they cut off from the trunk; each across a shadow.
+    for _ in range(3):
         chosen |= limbs & (total(cv2.dilate(chosen[labels].view(np.uint8), np.ones((7, 7), np.uint8))) > 0)
     person: NDArray[np.bool_] = chosen[labels]
     return person
