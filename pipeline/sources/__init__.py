@@ -68,7 +68,7 @@ def _stored(path: Path, options: Options) -> Source:
 
     if not path.exists():
         # It may be a camera's address that lacks its rtsp://, with a password in it.
-        name = re.sub(r"[^/\\:]+:[^/\\].*@", "", str(path))
+        name = re.sub(r"\?.*=.*|[^/\\:]+:[^/\\].*@", "", str(path))
         raise SourceError(f"{name} does not exist.")
     if is_session(path):
         return SessionSource(path)

@@ -258,7 +258,7 @@ def _stream_options() -> dict[str, str]:
 
 def _is_flipped(picture: av.VideoFrame) -> bool:
     """Whether it is to be shown mirrored, which PyAV's `rotation` takes for a half turn."""
-    matrix = picture.side_data.get("DISPLAYMATRIX")
+    matrix: Any = picture.side_data.get("DISPLAYMATRIX")
     return matrix is not None and np.linalg.det(np.frombuffer(matrix, np.int32).reshape(3, 3)) < 0
 
 

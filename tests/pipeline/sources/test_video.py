@@ -215,6 +215,12 @@ def test_a_camera_that_sends_nothing_decodable_is_given_up():
         server.shutdown()
 
 
+@pytest.mark.parametrize("address", ["admin:secret@cam/h264", "cam/video.cgi?user=admin&pwd=secret"])
+def test_an_address_without_its_scheme_is_refused_without_its_password(address):
+    with pytest.raises(SourceError, match=r"^cam/[\w.]+ does not exist"):
+        open_source(address)
+
+
 def test_each_channel_of_a_recorder_has_its_own_key_whatever_the_login():
     first = url_key("rtsp://admin:secret@recorder/cam?channel=1")
     assert first == url_key("rtsp://guest:other@recorder/cam?channel=1")
