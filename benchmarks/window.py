@@ -1,6 +1,7 @@
 """Times the real window: capture to paint, frames shown, and processor time. Needs a display, or xvfb-run."""
 
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -19,10 +20,13 @@ from app.theme import apply_theme
 from app.window.main import MainWindow
 from benchmarks.clips import scaled_clip
 from benchmarks.common import data_parser, print_table
+from benchmarks.features.footage import Footage
 from pipeline.analyzers.base import Analyzer
 from pipeline.engine import Engine
 from pipeline.frame import Frame, Result
 from pipeline.options import Options
+
+_MODELS = ("gesturer", "signs", "vehicles")
 
 
 class SlowModel(Analyzer):
@@ -88,10 +92,19 @@ def measure(
         return [title, paint.frames, missed, *times, f"{cpu / elapsed:.2f}", rates]
 
 
+def run_without_window(request: Request) -> None:
+    """The same load through `kinesight run --realtime`, which prints its own table."""
+    left, top, right, bottom = request.options.track or (0, 0, 0, 0)
+    words = ["run", request.source, "--realtime", "--models", ",".join(_MODELS), "--record", request.record]
+    words += ["--depth", request.options.depth, "--track", f"{left},{top},{right - left},{bottom - top}"]
+    events = subprocess.check_output([sys.executable, "-m", "app", *map(str, words)])
+    print("Reused results:", events.count(b'"reused":true'))
+
+
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--seconds", type=float, default=18, help="for each row")
-    parser.add_argument("--rows", default="tracker,slow,idle,everything,1080p,4k")
+    parser.add_argument("--rows", default="tracker,slow,idle,everything,traffic,1080p,4k,run")
     arguments = parser.parse_args()
     set_up_libraries(training=False)
     application = QApplication(sys.argv[:1])
@@ -106,7 +119,13 @@ def main() -> None:
             x, y, w, h = np.loadtxt(sequence / "groundtruth.txt", delimiter=",")[0]
             return Request(str(clip), Options(track=(x * sx, y * sy, (x + w) * sx, (y + h) * sy)), models=())
 
-        everything = Request("demo", models=("gesturer", "signs", "vehicles"), record=folder / "session")
+        def traffic(session: str) -> Request:
+            """Every model has work: a crowded street, with the depth of people who walk."""
+            footage = Footage(arguments.data, (640, 480), round(seconds) + 1, folder)
+            options = Options(depth=footage.room()[1], track=(300, 200, 360, 260))
+            return Request(str(footage.street()), options, _MODELS, folder / session)
+
+        everything = Request("demo", models=_MODELS, record=folder / "demo")
         rows: dict[str, Callable[[], list[object]]] = {
             "tracker": lambda: measure("1280×720, tracker", face((1280, 720)), seconds),
             "slow": lambda: measure(
@@ -116,6 +135,9 @@ def main() -> None:
                 "Demo, no model", Request("demo"), seconds, lambda w, _: w.player.switch("face", False)
             ),
             "everything": lambda: measure("Demo, every model, recording", everything, seconds),
+            "traffic": lambda: measure(
+                "Traffic and depth, every model, recording", traffic("shown"), seconds
+            ),
             "1080p": lambda: measure("1920×1080, tracker", face((1920, 1080)), seconds),
             "4k": lambda: measure("3840×2160, tracker", face((3840, 2160)), seconds),
         }
@@ -128,7 +150,10 @@ def main() -> None:
             "Cores",
             "Rates (frames skipped)",
         ]
-        print_table(header, [rows[name]() for name in arguments.rows.split(",")])
+        wanted = arguments.rows.split(",")
+        print_table(header, [rows[name]() for name in wanted if name != "run"])
+        if "run" in wanted:
+            run_without_window(traffic("unshown"))
 
 
 if __name__ == "__main__":

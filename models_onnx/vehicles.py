@@ -29,6 +29,7 @@ class Detections:
     class_scores: NDArray[np.float32]
     mask_ious: NDArray[np.float32]  # the network's own estimate of each mask's IoU with the truth
     masks: NDArray[np.float32]  # (N, 28, 28) probabilities, stretched over each box
+    road: float = 1.0  # the probability that the picture as a whole shows a road
 
     @property
     def scores(self) -> NDArray[np.float32]:
@@ -38,7 +39,9 @@ class Detections:
         return len(self.xyxy)
 
     def select(self, which: NDArray) -> "Detections":
-        return Detections(*(getattr(self, name)[which] for name in self.__slots__))
+        each = (self.xyxy, self.class_odds, self.class_scores, self.mask_ious, self.masks)
+        xyxy, odds, scores, mask_ious, masks = (values[which] for values in each)
+        return Detections(xyxy, odds, scores, mask_ious, masks, self.road)
 
 
 def prepare(rgb: NDArray[np.uint8], long_side: int) -> NDArray[np.uint8]:
@@ -55,9 +58,10 @@ def prepare(rgb: NDArray[np.uint8], long_side: int) -> NDArray[np.uint8]:
 def detect(network: Network, rgb: NDArray[np.uint8], long_side: int, min_score: float) -> Detections:
     """Run a network, in ONNX Runtime or in PyTorch, and keep what scores `min_score` or more."""
     image = prepare(rgb, long_side)
-    xyxy, *rest = network(image, np.array(min_score, np.float32))
+    xyxy, odds, scores, mask_ious, masks, road = network(image, np.array(min_score, np.float32))
     size = np.array(rgb.shape[1::-1] * 2, np.float32)
-    found = Detections(xyxy * size / np.array(image.shape[2:0:-1] * 2, np.float32), *rest)
+    xyxy = xyxy * size / np.array(image.shape[2:0:-1] * 2, np.float32)
+    found = Detections(xyxy, odds, scores, mask_ious, masks, road.item())
     found = found.select((found.scores >= min_score) & (found.xyxy[:, 2:] - found.xyxy[:, :2] >= 1).all(1))
     return found.select(np.argsort(-found.scores, kind="stable"))
 

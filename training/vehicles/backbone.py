@@ -70,7 +70,10 @@ def conv_relu(inputs: int, outputs: int, stride: int = 1, padding: int = 1) -> n
 
 
 class Pyramid(nn.Module):
-    """RGB bytes (N, H, W, 3) in, one feature map for each of STRIDES out. H and W are multiples of 32."""
+    """RGB bytes (N, H, W, 3) in; a feature map for each of STRIDES, and the picture's gist, out.
+
+    H and W are multiples of 32. The gist is the mean of the backbone's last two stages.
+    """
 
     def __init__(self, timm_name: str, frozen: tuple[str, ...], width: int, pretrained: bool) -> None:
         super().__init__()
@@ -81,9 +84,10 @@ class Pyramid(nn.Module):
         for name, parameter in self.body.named_parameters():
             parameter.requires_grad = not name.startswith(frozen)
         self.lateral = nn.ModuleList(nn.Conv2d(c, width, 1) for c in self.body.feature_info.channels())
+        self.gist_width: int = sum(self.body.feature_info.channels()[1:])
         self.merge = nn.ModuleList(conv_relu(width, width) for _ in STRIDES)
 
-    def forward(self, images: Tensor) -> list[Tensor]:
+    def forward(self, images: Tensor) -> tuple[list[Tensor], Tensor]:
         stages = self.body((images.permute(0, 3, 1, 2).float() - _MEAN) * _GAIN)
         levels: list[Tensor] = []
         for index in reversed(range(len(STRIDES))):
@@ -91,4 +95,4 @@ class Pyramid(nn.Module):
             if levels:
                 x = x + F.interpolate(levels[0], scale_factor=2.0).to(x.dtype)
             levels.insert(0, self.merge[index](x))
-        return levels
+        return levels, torch.cat([stage.mean((2, 3)) for stage in stages[1:]], 1)

@@ -28,7 +28,7 @@ def export(network: MaskRcnn) -> bytes:
     axes = {"image": {1: "height", 2: "width"}} | {name: {0: "vehicles"} for name in _OUTPUTS}
     about = {"model": "vehicles", "size": network.size_name, "long_side": str(network.size.long_side)}
     with torch.no_grad():
-        return to_onnx(network, inputs, _OUTPUTS, axes, about, do_constant_folding=False)
+        return to_onnx(network, inputs, (*_OUTPUTS, "road"), axes, about, do_constant_folding=False)
 
 
 def export_int8(network: MaskRcnn, scenes: Sequence[Scene]) -> bytes:

@@ -14,6 +14,7 @@ from training.vehicles.autolabel import Labeller, incomplete
 from training.vehicles.datasets import read_scenes, write_coco
 from training.vehicles.export import export, export_int8, load_network
 from training.vehicles.network import MaskRcnn
+from training.vehicles.road_check import fit_road_check
 from training.vehicles.scenes import Scene, split
 from training.vehicles.train import Plan, train, validate
 
@@ -45,15 +46,25 @@ class Job:
             raise KinesightError(f"{self._checkpoint} is of a {state['size']} model. Name another --output.")
         return network, fresh
 
-    def gather(self, data: Sequence[Path], overhead: Sequence[Path], empty: Sequence[Path]) -> list[Scene]:
+    def gather(
+        self,
+        data: Sequence[Path],
+        overhead: Sequence[Path] = (),
+        empty: Sequence[Path] = (),
+        elsewhere: Sequence[Path] = (),
+    ) -> list[Scene]:
         """Reads everything first, so that a wrong path is reported before minutes of labelling."""
-        read = {path: read_scenes(path) for path in (*data, *overhead, *empty)}
+        read = {path: read_scenes(path) for path in (*data, *overhead, *empty, *elsewhere)}
         scenes = [
             s for path in (*data, *overhead) for s in self._completed(path, read[path], path in overhead)
         ]
         if not any(not vehicle.ignored for scene in scenes for vehicle in scene.vehicles):
             raise KinesightError("the data has no car, bus or truck to learn from.")
-        return scenes + [replace(scene, vehicles=()) for path in empty for scene in read[path]]
+        return scenes + [
+            replace(scene, vehicles=(), road=path in empty)
+            for path in (*empty, *elsewhere)
+            for scene in read[path]
+        ]
 
     def train(self, network: MaskRcnn, scenes: list[Scene], minutes: float, rate: float, batch: int) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -66,6 +77,8 @@ class Job:
             self._report(f"Before training, AP50 for any vehicle (by class): {validate(network, validation)}")
         plan = Plan(minutes, rate, batch, self._device)
         trained = train(network, training, validation, plan, self._checkpoint, self._report)
+        if not all(scene.road for scene in training):
+            fit_road_check(trained, training)
         for_cpu = trained.size_name == "compact"
         self._output.write_bytes(export_int8(trained, training) if for_cpu else export(trained))
         self._checkpoint.unlink()

@@ -101,10 +101,15 @@ class MaskRcnn(nn.Module):
         self.pyramid = Pyramid(self.size.backbone, self.size.frozen, self.size.pyramid, pretrained)
         self.proposer = ProposalNetwork(self.size.pyramid)
         self.heads = SecondStage(self.size)
+        # Until `fit_road_check` sets it, every picture is of a road.
+        self.road = nn.Linear(self.pyramid.gist_width, 1).requires_grad_(False)
+        nn.init.zeros_(self.road.weight)
+        nn.init.constant_(self.road.bias, 10.0)
 
     def propose(self, images: Tensor) -> Proposals:
-        return self.proposer(self.pyramid(images))
+        return self.proposer(self.pyramid(images)[0])
 
     def forward(self, image: Tensor, min_score: Tensor) -> tuple[Tensor, ...]:
         """Detect in one image of RGB bytes, (1, H, W, 3). This is the graph that is exported."""
-        return self.heads(self.propose(image), min_score)
+        levels, gist = self.pyramid(image)
+        return *self.heads(self.proposer(levels), min_score), self.road(gist).sigmoid()[0]

@@ -16,7 +16,7 @@ MAX_INSTANCES = 255  # masks in one image: each pixel names its vehicle in a byt
 SMALLEST_SIDE = 5  # pixels; a thinner vehicle is ignored
 SMALLEST_TILE = 40
 LEAST_FILL = 0.33  # of its box; a sparser mask is usually of a windscreen or of something in front
-EMPTY_SHARE = 0.08  # of tiles, from images with no vehicle in them
+EMPTY_SHARE = 0.11  # of tiles, from images with no vehicle in them
 LEAST_SOURCE_SHARE = 0.015  # of tiles, so that a few frames from one more camera are not drowned
 TURNED_SHARE = 0.07  # of tiles, turned by any angle as a camera straight above sees them
 

@@ -35,6 +35,7 @@ class Scene:
     place: str  # pictures of one place stay on one side of the split
     source: str = ""  # the data set, by which figures are reported
     labelled: bool = True  # False for footage that nobody has looked for vehicles in
+    road: bool = True  # False for rooms, faces and whatever else is no road
 
     def rgb(self) -> NDArray[np.uint8]:
         if not isinstance(self.picture, Path):

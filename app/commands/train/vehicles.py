@@ -18,7 +18,11 @@ def vehicles(
     ),
     empty: Annotated[
         list[Path] | None,
-        typer.Option(metavar="PATH", help="Footage with no vehicle in it. May be repeated."),
+        typer.Option(metavar="PATH", help="Footage of a road with no vehicle on it. May be repeated."),
+    ] = None,
+    elsewhere: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Footage with no road or vehicle, such as rooms. May be repeated."),
     ] = None,
     overhead: Annotated[
         list[Path] | None,
@@ -56,7 +60,7 @@ def vehicles(
 
     job = Job(output, pick_device(device), lambda text: say("info", text))
     network, fresh = job.first_network(size, start, scratch)
-    scenes = job.gather(data or [], overhead or [], empty or [])
+    scenes = job.gather(data or [], overhead or [], empty or [], elsewhere or [])
     if not label_only:
         job.train(network, scenes, minutes, (0.03 if fresh else 0.006) if rate is None else rate, batch)
         say("info", f"Wrote {output}. Use it with --vehicle-weights {output}")

@@ -26,9 +26,9 @@ if TYPE_CHECKING:
 
 DEFAULT_MIN_SCORE = 0.35
 WEAK_SCORE = 0.2  # down to this, a detection carries on a confirmed track
-FIRST_SCORE = (
-    0.5  # until one vehicle reaches this, the camera may well be in a room, with lamps for headlights
-)
+FIRST_SCORE = 0.5  # until one vehicle reaches this, the road may well be empty
+FIRST_SCORE_ELSEWHERE = 0.75  # in a picture that does not look like a road
+ROAD = 0.5  # the probability from which it does
 TRAFFIC_MEMORY_S = 120.0
 MAX_LINES = 32
 
@@ -39,7 +39,7 @@ class VehiclesAnalyzer(Analyzer):
     def __init__(self, source: SourceInfo, options: Options) -> None:
         super().__init__(source, options)
         self._lines = options.lines
-        self._sure_s = -np.inf  # when a vehicle last reached FIRST_SCORE
+        self._sure_s = -np.inf  # when a vehicle last reached the first score
         self._run = object()  # tells the overlay when numbers start again from 1
         self._min_score = DEFAULT_MIN_SCORE if options.min_score is None else options.min_score
         self._floor = self._min_score if source.photos else min(self._min_score, WEAK_SCORE)
@@ -140,7 +140,7 @@ class VehiclesAnalyzer(Analyzer):
 
     def _is_traffic(self, found: Detections, time_s: float) -> bool:
         """Doubtful vehicles are believed only where there have been sure ones, or with --min-score."""
-        if (found.scores >= FIRST_SCORE).any():
+        if (found.scores >= (FIRST_SCORE if found.road >= ROAD else FIRST_SCORE_ELSEWHERE)).any():
             self._sure_s = time_s
         memory_s = 0.0 if self.source.photos else TRAFFIC_MEMORY_S
         return self.options.min_score is not None or time_s - self._sure_s <= memory_s

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -14,6 +16,7 @@ from training.vehicles.job import Job
 from training.vehicles.losses import head_losses, proposal_losses, sample_regions, to_batch
 from training.vehicles.network import MaskRcnn
 from training.vehicles.optimizer import Optimizer
+from training.vehicles.road_check import fit_road_check
 from training.vehicles.samples import Sample, Sampler
 from training.vehicles.train import Plan, torch_detector, train
 
@@ -41,7 +44,7 @@ def test_onnx_and_pytorch_agree(scenes):
         found, expected = ours.detect(rgb, 0.2), theirs(rgb)
         assert len(found) == len(expected) > 0
         np.testing.assert_allclose(found.xyxy, expected.xyxy, atol=0.01)
-        for name in ("class_odds", "class_scores", "mask_ious", "masks"):
+        for name in ("class_odds", "class_scores", "mask_ious", "masks", "road"):
             np.testing.assert_allclose(getattr(found, name), getattr(expected, name), atol=1e-3)
 
 
@@ -115,6 +118,16 @@ def test_adapting_the_shipped_model_gives_one_that_still_works(scenes, tmp_path)
     )
     assert not fresh and len(after) == pytest.approx(len(before), abs=1)
     assert not np.array_equal(before.scores, after.scores)
+
+
+def test_the_road_check_learns_roads_from_rooms(scenes, data, monkeypatch):
+    monkeypatch.setattr("training.vehicles.road_check.VIEWS", 6)
+    rooms = [replace(scene, road=False) for scene in read_scenes(data / "faces/girl/video.mp4")]
+    network = load_network(SHIPPED)
+    nn.init.zeros_(network.road.weight)
+    fit_road_check(network, scenes[1:] + rooms[1:])
+    detect = torch_detector(network, 0.5)
+    assert detect(scenes[0].rgb()).road > 0.8 > 0.2 > detect(rooms[0].rgb()).road
 
 
 def test_data_without_vehicles_is_refused(scenes, tmp_path):
