@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -15,6 +14,7 @@ from models_onnx.vehicles import LABELS, Detections, VehicleModel, encode_mask
 from pipeline.analyzers.base import Analyzer
 from pipeline.analyzers.vehicles.crossings import DIRECTIONS, Passage
 from pipeline.analyzers.vehicles.remembered import recall_lines
+from pipeline.analyzers.vehicles.stillness import Stillness
 from pipeline.events.vehicles import CrossingEvent, Mask, Vehicle, VehiclesEvent
 from pipeline.frame import Frame, Result
 from pipeline.options import Line, Options
@@ -43,10 +43,11 @@ class VehiclesAnalyzer(Analyzer):
         self._run = object()  # tells the overlay when numbers start again from 1
         self._min_score = DEFAULT_MIN_SCORE if options.min_score is None else options.min_score
         self._floor = self._min_score if source.photos else min(self._min_score, WEAK_SCORE)
-        self._foreseen: dict[Frame, Future[Detections] | None] = {}  # None for a repeated picture
+        self._foreseen: dict[Frame, Future[Detections] | None] = {}  # None for an unchanged picture
         self._passages: dict[Track, dict[Line, Passage]] = {}
         self._speedometers: dict[Track, Speedometer] = {}
-        self._seen: tuple[Frame, Detections, Result] | None = None
+        self._seen: tuple[Detections, Result] | None = None
+        self._stillness = Stillness()
         self._totals: Counter[tuple[Line, str, str]] = Counter()
 
     @classmethod
@@ -87,7 +88,7 @@ class VehiclesAnalyzer(Analyzer):
         self._lines = lines
         if self._seen is None:
             return None
-        last = self._seen[2]
+        last = self._seen[1]
         event = msgspec.structs.replace(last.events[0], lines=lines, totals=self._line_totals(), reused=True)
         return replace(last, events=(event,))
 
@@ -96,17 +97,17 @@ class VehiclesAnalyzer(Analyzer):
         self._seen, self._sure_s = None, -np.inf
 
     def foresee(self, frames: Sequence[Frame]) -> None:
-        for before, frame in pairwise([self._seen and self._seen[0], *frames]):
-            if frame and frame not in self._foreseen and frame.color_rgb is not None:
-                repeated = before is not None and _same_picture(before, frame)
-                self._foreseen[frame] = None if repeated else self._pool.submit(self._detect, frame.color_rgb)
+        for frame in frames:
+            if frame not in self._foreseen and (rgb := frame.color_rgb) is not None:
+                self._foreseen[frame] = self._pool.submit(self._detect, rgb) if self._is_new(frame) else None
 
     def process(self, frame: Frame, upstream: Mapping[str, Result]) -> Result | None:
         if (rgb := frame.color_rgb) is None:
             return None
+        new = self._foreseen[frame] is not None if frame in self._foreseen else self._is_new(frame)
+        unchanged = None if new or self._seen is None else self._seen[0]
         begun = self._foreseen.pop(frame, None)
-        unchanged = self._seen[1] if self._seen and _same_picture(self._seen[0], frame) else None
-        found = unchanged if unchanged is not None else begun.result() if begun else self._detect(rgb)
+        found = begun.result() if begun else self._detect(rgb) if unchanged is None else unchanged
         shown = found if self._is_traffic(found, frame.time_s) else found.select(np.zeros(0, int))
         tracks = [None] * len(shown) if self.source.photos else self._tracker.update(shown, rgb, frame.time_s)
         objects = self._describe(frame, shown, tracks)
@@ -119,7 +120,7 @@ class VehiclesAnalyzer(Analyzer):
             reused=unchanged is not None,
         )
         result = Result.of(frame, event, *crossings, detail=self._run)
-        self._seen = frame, found, result
+        self._seen = found, result
         return result
 
     def summary(self) -> str | None:
@@ -144,6 +145,9 @@ class VehiclesAnalyzer(Analyzer):
             self._sure_s = time_s
         memory_s = 0.0 if self.source.photos else TRAFFIC_MEMORY_S
         return self.options.min_score is not None or time_s - self._sure_s <= memory_s
+
+    def _is_new(self, frame: Frame) -> bool:
+        return self.source.photos or self._stillness.has_changed(frame)
 
     def _detect(self, rgb: NDArray[np.uint8]) -> Detections:
         return self._model.detect(rgb, self._floor)
@@ -201,9 +205,3 @@ class VehiclesAnalyzer(Analyzer):
                 if (way := ways[line]) and track.id
             ]
         return events
-
-
-def _same_picture(one: Frame, other: Frame) -> bool:
-    """To the last bit."""
-    a, b = one.color_rgb, other.color_rgb
-    return a is not None and b is not None and np.array_equal(a[::16], b[::16]) and np.array_equal(a, b)

@@ -79,11 +79,23 @@ def test_nothing_below_a_given_score_is_reported(frames):
     assert min(scores) >= 0.6
 
 
-def test_photos_get_no_numbers_and_the_same_picture_is_not_searched_twice(frames):
+def test_photos_get_no_numbers(frames):
     analyzer = loaded(replace(INFO, photos=True))
     events = [analyzer.process(replace(frames[0], index=i, time_s=i), {}).events[0] for i in range(4)]
-    assert [event.reused for event in events] == [False, True, True, True]
     assert {vehicle.id for vehicle in events[-1].objects} == {None}
+
+
+def test_a_still_noisy_picture_is_searched_once_a_second_and_a_small_change_at_once(frames):
+    analyzer, random = loaded(INFO), np.random.default_rng(0)
+
+    def is_reused(index, speck=0):
+        rgb = (frames[0].color_rgb + random.normal(0, 4, frames[0].color_rgb.shape)).clip(0, 255)
+        rgb[400 : 400 + speck, 300 : 300 + speck] *= 0.5
+        frame = replace(frames[0], index=index, time_s=index / 4, color_rgb=rgb.astype(np.uint8))
+        return analyzer.process(frame, {}).events[0].reused
+
+    assert [is_reused(index) for index in range(6)] == [False, True, True, True, False, True]
+    assert not is_reused(6, speck=12)
 
 
 def test_a_room_with_a_face_has_no_vehicles(data):
