@@ -13,9 +13,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from openni import _openni2 as c_api
-from openni import openni2
-from openni.utils import OpenNIError
 
 from calibration.defaults import nominal_camera
 from calibration.model import Calibration, Intrinsics, Size
@@ -23,6 +20,7 @@ from pipeline.sources.base import SourceError, SourceInfo
 from pipeline.sources.depth_messages import Description, DriverStatus, Picture, Shot
 from pipeline.sources.depth_pairing import Follower
 from pipeline.sources.depth_usb import why_no_sensor
+from pipeline.sources.openni_binding import OpenNIError, c_api, openni2
 
 T = TypeVar("T")
 
