@@ -26,5 +26,5 @@ def _make_members(enumeration: Any, name: str, bases: tuple[type, ...], namespac
 
 CEnumMeta.__new__ = staticmethod(_CTYPES_META.__new__)
 CEnumMeta.__init__ = _make_members
-c_api = import_module("openni._openni2")
-openni2 = import_module("openni.openni2")
+c_api: Any = import_module("openni._openni2")
+openni2: Any = import_module("openni.openni2")
