@@ -1,7 +1,7 @@
 # On Debian and Ubuntu, each target first installs whatever it lacks.
 
 WINDOW_PACKAGES := $(shell cat app/window/debian-packages.txt)
-TEST_PACKAGES := ffmpeg fonts-noto-cjk libfreenect-bin libfreenect0.5 libopenni2-0 xauth xdotool xvfb
+TEST_PACKAGES := ffmpeg fonts-noto-cjk libfreenect-bin libfreenect0.5 libopenni2-0 openssl xauth xdotool xvfb
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 DEV := $(UV) run --locked --extra train
 

@@ -21,7 +21,7 @@ _LENGTHS_S = (1, 10)
 
 def print_startups(data: Path) -> None:
     street = data / "vehicles/videos/motorway-overpass.mp4"
-    windows = {
+    windows: dict[str, list[object]] = {
         "demo": ["demo"],
         "demo --models gesturer,signs,vehicles": ["demo", "--models", "gesturer,signs,vehicles"],
         "street.mp4 --models vehicles": [street, "--models", "vehicles"],
@@ -31,7 +31,7 @@ def print_startups(data: Path) -> None:
         [f"`kinesight {name}`", *(f"{s:.2f}" for s in startup_s(*words))] for name, words in windows.items()
     ]
     print_table(["Start-up, seconds", "First picture", "Playing"], rows)
-    commands = {
+    commands: dict[str, list[object]] = {
         "--help": ["--help"],
         "run demo": ["run", "demo"],
         "run kinect.oni": ["run", *windows["kinect.oni"]],

@@ -5,12 +5,13 @@ from typing import Any
 
 import torch
 
+from calibration.storage import drafted
+
 
 def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    torch.save(state, partial)
-    partial.replace(path)
+    with drafted(path) as draft:
+        torch.save(state, draft)
 
 
 def load_checkpoint(path: Path) -> dict[str, Any] | None:

@@ -92,7 +92,7 @@ def read_scenes(path: Path) -> list[Scene]:
 
 def _parse(path: Path, kind: type[T] | Any, name: str) -> T:
     try:
-        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=kind)
+        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=kind, strict=False)
     except UnicodeDecodeError:
         raise KinesightError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except msgspec.DecodeError as error:
@@ -123,24 +123,28 @@ def _code(shape: _Code | list[list[float]] | None, height: int, width: int) -> d
 
 def _read_coco(path: Path) -> list[Scene]:
     coco: _Coco = _parse(path, _Coco, "COCO")
-    classes = {category.id: _class_index(category.name) for category in coco.categories}
+    names = {category.id: category.name for category in coco.categories}
+    classes = {number: _class_index(name) for number, name in names.items()}
     if all(index is None for index in classes.values()):
-        names = ", ".join(category.name for category in coco.categories[:10]) or "none"
-        raise KinesightError(f"{path} has no category named car, bus or truck. It has: {names}.")
+        listed = ", ".join([*names.values()][:10]) or "none"
+        raise KinesightError(f"{path} has no category named car, bus or truck. It has: {listed}.")
     annotations = defaultdict(list)
     for annotation in coco.annotations:
         annotations[annotation.image_id].append(annotation)
     scenes = []
     for image in coco.images:
-        vehicles = []
+        vehicles, others = [], []
         for a in annotations[image.id]:
-            if (index := classes.get(a.category_id)) is not None:
+            if (index := classes.get(a.category_id)) is None:
+                others.append(names.get(a.category_id, str(a.category_id)))
+            else:
                 x, y, w, h = a.bbox
                 mask = _code(a.segmentation, image.height, image.width)
                 xyxy = (x, y, x + w, y + h)
                 vehicles.append(Vehicle(index, xyxy, mask, bool(a.iscrowd), a.box_by, a.mask_by or "people"))
         picture = _picture(path, image.file_name)
-        scenes.append(Scene(picture, tuple(vehicles), image.scene or image.file_name, image.set or path.stem))
+        place, source = image.scene or image.file_name, image.set or path.stem
+        scenes.append(Scene(picture, tuple(vehicles), place, source, other_labels=tuple(others)))
     return scenes
 
 
@@ -149,15 +153,22 @@ def _read_labelme(path: Path) -> Scene:
     groups = defaultdict(list)  # the visible parts of a partly hidden vehicle share a group id
     for number, shape in enumerate(labels.shapes):
         if (index := _class_index(shape.label)) is not None and shape.points:
+            shape.shape_type = (shape.shape_type or "polygon").lower()
+            if shape.shape_type not in ("polygon", "rectangle", "mask"):
+                raise KinesightError(
+                    f"{path} has a {shape.label} drawn as a {shape.shape_type}. Use a polygon or a rectangle."
+                )
             groups[index, -1 - number if shape.group_id is None else shape.group_id].append(shape)
     vehicles = []
     for (index, _), shapes in groups.items():
         points = np.concatenate([shape.points for shape in shapes])
-        polygons = [np.ravel(s.points).tolist() for s in shapes if s.shape_type in ("polygon", None)]
+        polygons = [np.ravel(s.points).tolist() for s in shapes if s.shape_type == "polygon"]
         mask = _code(polygons, labels.image_height, labels.image_width)
         (left, top), (right, bottom) = points.min(0).tolist(), points.max(0).tolist()
         vehicles.append(Vehicle(index, (left, top, right, bottom), mask))
-    return Scene(_picture(path, labels.image_path), tuple(vehicles), path.stem, path.resolve().parent.name)
+    picture, source = _picture(path, labels.image_path), path.resolve().parent.name
+    others = tuple(shape.label for shape in labels.shapes if _class_index(shape.label) is None)
+    return Scene(picture, tuple(vehicles), path.stem, source, other_labels=others)
 
 
 def _read_footage(path: Path) -> list[Scene]:

@@ -1,10 +1,11 @@
 """From PyTorch to ONNX, and back again so that training can start from any exported model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from models_onnx.vehicles import VehicleModel, prepare
 from training.common.export import to_onnx
@@ -33,7 +34,7 @@ def export(network: MaskRcnn) -> bytes:
 
 def export_int8(network: MaskRcnn, scenes: Sequence[Scene]) -> bytes:
     """With 8-bit convolutions, which a CPU runs twice as fast. `scenes` are some that it trained on."""
-    examples = (
+    examples: Iterator[dict[str, NDArray]] = (
         {"image": prepare(scene.rgb(), network.size.long_side), "min_score": np.array(0.2, np.float32)}
         for scene in scenes[:: 1 + len(scenes) // _EXAMPLES]
     )

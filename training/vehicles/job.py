@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -55,6 +56,11 @@ class Job:
     ) -> list[Scene]:
         """Reads everything first, so that a wrong path is reported before minutes of labelling."""
         read = {path: read_scenes(path) for path in (*data, *overhead, *empty, *elsewhere)}
+        if others := Counter(name for path in data for scene in read[path] for name in scene.other_labels):
+            named = ", ".join(f"{name} ({count})" for name, count in others.most_common(10))
+            self._report(
+                f"These labels are not car, bus or truck, so they are learned as background: {named}"
+            )
         scenes = [
             s for path in (*data, *overhead) for s in self._completed(path, read[path], path in overhead)
         ]

@@ -170,7 +170,7 @@ class Sampler:
             if self._chance(0.85):
                 focus = (box[:2] + box[2:]) / 2
         elif self._chance(0.4):  # there are few empty pictures, so they are varied the more
-            scale, degrees = scale * self._between(0.4, 1.3), 90 * self._random.integers(4)
+            scale, degrees = scale * self._between(0.4, 1.3), 90 * int(self._random.integers(4))
 
         matrix = np.column_stack([self._linear_map(scale, degrees), [0, 0]])
         extent = _moved(whole, matrix)[0]

@@ -36,6 +36,7 @@ class Scene:
     source: str = ""  # the data set, by which figures are reported
     labelled: bool = True  # False for footage that nobody has looked for vehicles in
     road: bool = True  # False for rooms, faces and whatever else is no road
+    other_labels: tuple[str, ...] = ()  # of what is labelled in it, and is no car, bus or truck
 
     def rgb(self) -> NDArray[np.uint8]:
         if not isinstance(self.picture, Path):

@@ -130,6 +130,16 @@ def test_the_road_check_learns_roads_from_rooms(scenes, data, monkeypatch):
     assert detect(scenes[0].rgb()).road > 0.8 > 0.2 > detect(rooms[0].rgb()).road
 
 
+def test_labels_that_are_no_vehicle_class_are_named(scenes, tmp_path):
+    write_coco(scenes, path := tmp_path / "mine.json")
+    path.write_text(
+        path.read_text().replace('"truck"', '"van"').replace('"category_id":1', '"category_id":3', 1)
+    )
+    said = []
+    Job(tmp_path / "mine.onnx", "cpu", said.append).gather([path])
+    assert "learned as background: van (" in said[0]
+
+
 def test_data_without_vehicles_is_refused(scenes, tmp_path):
     with pytest.raises(KinesightError, match="no car, bus or truck"):
         Job(tmp_path / "mine.onnx", "cpu", print).gather([], [], [scenes[0].picture])
