@@ -33,14 +33,17 @@ class Habit:
         floor = self._settings.skin_floor
         return (look.seen.skin + floor) / (self.skin + floor)
 
+    def colour_surprise(self, look: Look) -> float:
+        usual = min(self._colour_change, self._settings.most_colour_change)
+        return math.log((look.colour_change + self._colour_floor) / (usual + self._colour_floor))
+
     def surprise(self, look: Look) -> float:
         """About 0 as a rule. A turning head upsets one or two measures; a stranger or a cover upsets all."""
         s = self._settings
         usual_novelty = min(self._novelty, s.most_novelty) + s.novelty_floor
-        usual_change = min(self._colour_change, s.most_colour_change) + self._colour_floor
         return (
             s.novelty_weight * math.log((1 - look.recent + s.novelty_floor) / usual_novelty)
-            + s.colour_weight * math.log((look.colour_change + self._colour_floor) / usual_change)
+            + s.colour_weight * self.colour_surprise(look)
             - s.peak_weight * math.log(min(self.peak_share(look), 1))
             - s.skin_weight * math.log(min(self.skin_share(look), 1))
         )
@@ -48,6 +51,10 @@ class Habit:
     def strain(self, look: Look) -> float:
         """Surprise summed over the last few frames, which catches a cover that slides in."""
         return self._strain + self.surprise(look)
+
+    def rest(self, frames: float) -> None:
+        """Strain fades while nothing is being followed."""
+        self._strain *= self._settings.strain_keep**frames
 
     def relax(self) -> None:
         self._strain = 0.0

@@ -9,6 +9,7 @@ from pipeline.face_tracker.lighting import Lighting
 from pipeline.face_tracker.memory import Look, Memory
 from pipeline.face_tracker.motion import Motion
 from pipeline.face_tracker.pose import Bytes, Pose
+from pipeline.face_tracker.proof import is_proven
 from pipeline.face_tracker.ranging import Ranger, distance_m
 from pipeline.face_tracker.scanning import Window
 from pipeline.face_tracker.search import Search
@@ -42,7 +43,7 @@ class HybridTracker:
         self._time_s += elapsed_s
         self._unseen_s += elapsed_s
         self._frames += 1
-        if (log_gain := self._lighting.jump(rgb)) is not None:
+        if (log_gain := self._lighting.change(rgb, frames)) is not None:
             self._follower.palette.relight(log_gain)
             self._memory.relight(log_gain)
         # Once the face has been away for a while, its old place is hardly likelier than any other.
@@ -56,7 +57,7 @@ class HybridTracker:
         elif found := self._find(held, rgb, depth_mm):
             look = found
         else:
-            self._lose(rgb)
+            self._lose(held, rgb, frames)
             return None
         return self._accept(look, rgb, depth_mm, frames, unbroken=look is held and not self._lost)
 
@@ -97,13 +98,13 @@ class HybridTracker:
         promise, place = max(self._memory.align(rgb, start, "last") for start in starts)
         if promise < self._settings.second_opinion:
             return None
-        place = doubtful.seen.pose._replace(x=place.x, y=place.y)
+        place = doubtful.seen.pose._replace(x=place.x, y=place.y, angle=place.angle)
         return self._examine(rgb, place, self._settings.exact_reach / 3)
 
     def _holds(self, look: Look, rgb: Bytes, depth_mm: Depth | None) -> bool:
         """Whether this continues the face of a moment ago, which takes less proof than to recognise it."""
         s, habit, pose = self._settings, self._habit, look.seen.pose
-        if self._lost and (self._unseen_s > s.grace_s or pose.boxes_from(self._motion.pose) > s.resume_boxes):
+        if self._lost and not self._can_resume(pose):
             return False
         distance = distance_m(depth_mm, rgb.shape, pose)
         leeway = s.depth.leeway if self._ranger.continues(distance, self._unseen_s) else 1
@@ -118,22 +119,28 @@ class HybridTracker:
             and not self._ranger.is_hidden(distance, self._unseen_s)
         )
 
+    def _can_resume(self, pose: Pose) -> bool:
+        s = self._settings
+        return self._unseen_s <= s.grace_s and pose.boxes_from(self._motion.pose) <= s.resume_boxes
+
     def _recognises(self, look: Look, rgb: Bytes, depth_mm: Depth | None) -> bool:
-        """The longer the face is away, the more strangers get a try, so the more proof it takes."""
         s, pose = self._settings, look.seen.pose
         distance = distance_m(depth_mm, rgb.shape, pose)
-        proof = look.known + s.proof_of_peak * min(self._habit.peak_share(look), 1)
-        # Capped, so that a clear likeness still passes after the light has changed.
-        doubt = min(s.proof_of_skin * max(s.usual_skin - self._habit.skin_share(look), 0), s.most_skin_doubt)
-        if self._usurper and pose.boxes_from(self._usurper.seen.pose) < s.apart_boxes:
-            doubt = max(doubt, s.usurper_doubt)
+        is_usurped = self._usurper is not None and pose.boxes_from(self._usurper.seen.pose) < s.apart_boxes
+        growth = pose.size / self._motion.pose.size
         return (
             pose.share_inside(rgb.shape) >= s.least_inside
-            and proof - doubt >= s.proof + s.later_proof * min(self._unseen_s / s.later_s, 1)
-            and look.known > look.other + s.other_margin
+            and is_proven(
+                look, self._habit, s.proof, growth=growth, unseen_s=self._unseen_s, is_usurped=is_usurped
+            )
             and self._ranger.fits(pose, distance)
             and not self._ranger.is_hidden(distance, self._unseen_s)
         )
+
+    def _is_near_miss(self, look: Look) -> bool:
+        """Whether a sighting that did not hold may yet be the face, blurred or turning fast."""
+        s, habit = self._settings, self._habit
+        return habit.surprise(look) < s.near_surprise and look.recent > habit.likeness - s.near_fall
 
     def _is_usurper(self, look: Look) -> bool:
         """Whether this is still whatever took the face's place. Staying there must not earn it more tries."""
@@ -145,7 +152,8 @@ class HybridTracker:
         s = self._settings
         if in_place:
             is_there = self._unseen_s <= s.grace_s or not self._lost or self._is_usurper(in_place)
-            self._usurper = in_place if is_there else None
+            is_other = self._usurper is not None or not self._is_near_miss(in_place)
+            self._usurper = in_place if is_there and is_other else None
         if in_place and self._recognises(in_place, rgb, depth_mm):
             return in_place
         places = [self._lead[1]] if self._lead else []
@@ -161,7 +169,7 @@ class HybridTracker:
         self._lead = (promise, place) if promise > needed else None
         if promise < s.lead:
             return None
-        look = self._examine(rgb, place, s.exact_reach)
+        look = self._examine(rgb, place, s.find_reach)
         return look if self._recognises(look, rgb, depth_mm) else None
 
     def _check_rivals(self, held: Look, rgb: Bytes) -> Look:
@@ -202,11 +210,16 @@ class HybridTracker:
         windows = self._patrol.advance(rgb, face, self._habit.skin)
         return [window for window in windows if face.boxes_from(window.pose) > s.apart_boxes]
 
-    def _lose(self, rgb: Bytes) -> None:
+    def _lose(self, doubtful: Look | None, rgb: Bytes, frames: float) -> None:
+        s = self._settings
         self._lost = True
-        if self._motion.pose.share_inside(rgb.shape) < self._settings.whole:
+        self._habit.rest(frames)
+        # Keep up with a near miss for a moment, so that a fast face is still within reach when it clears.
+        if doubtful and self._can_resume(doubtful.seen.pose) and self._is_near_miss(doubtful):
+            self._motion.jump(doubtful.seen.pose)
+        if self._motion.pose.share_inside(rgb.shape) < s.whole:
             self._memory.trust_waiting()  # It left by the edge, so nothing was sliding over it.
-        elif self._unseen_s > self._settings.grace_s:
+        elif self._unseen_s > s.grace_s:
             self._memory.forget_waiting()
 
     def _accept(

@@ -71,10 +71,8 @@ class FollowerSettings:
     shape_inertia: float = 0.02
     shape_rate: float = 0.025
     shape_anchor: float = 0.3  # The first frame's lasting share of the template.
-    familiar: tuple[float, float] = (
-        0.25,
-        0.6,
-    )  # Between these likenesses, the shape goes from frozen to free.
+    # Between these likenesses, the shape goes from frozen to free.
+    familiar: tuple[float, float] = (0.25, 0.6)
     upright: float = 0.98  # The share of the tilt that a frame keeps.
 
 
@@ -143,31 +141,8 @@ class SearchSettings:
     everywhere_every: int = 7  # One pass in so many ignores colour.
     size_ratio: float = 1.22
     size_steps: tuple[int, ...] = (
-        0,
-        -1,
-        1,
-        0,
-        -2,
-        2,
-        0,
-        -1,
-        1,
-        0,
-        -3,
-        3,
-        0,
-        -1,
-        1,
-        -4,
-        4,
-        0,
-        -2,
-        2,
-        -5,
-        5,
-        -6,
-        6,
-    )
+        0, -1, 1, 0, -2, 2, 0, -1, 1, 0, -3, 3, 0, -1, 1, -4, 4, 0, -2, 2, -5, 5, -6, 6,
+    )  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)
@@ -188,6 +163,35 @@ class LightingSettings:
     least_jump: float = 0.1
     spread_share: float = 0.4
     most_spread: float = 0.2
+    trend_keep: float = 0.9
+    least_trend: float = 0.1  # A slow change of hue is believed once it adds up to this.
+
+
+@dataclass(frozen=True, slots=True)
+class ProofSettings:
+    """What it takes to recognise the face, in units of the filter's peak. A good sighting peaks near 0.4."""
+
+    needed: float = 0.27
+    later: float = 0.03  # How much more is needed after `later_s` away.
+    later_s: float = 6
+    of_peak_share: float = 0.2
+    of_likeness: float = 0.12
+    # Doubts. Each has a weight, and the value from which it counts.
+    unlike: tuple[float, float] = (0.5, 0.4)
+    rival: tuple[float, float] = (0.4, 0.2)
+    size: tuple[float, float] = (0.2, 0.15)  # In log size.
+    skin: tuple[float, float] = (0.35, 0.9)
+    tones: float = 0.06
+    usurper: float = 0.12
+    # Capped, so that a clear sighting still passes at another distance and in another light.
+    most_size: float = 0.1
+    most_skin: float = 0.15
+    most_tones: float = 0.09
+    # In blur or clutter every peak is low, so a very close likeness is enough by itself.
+    clear_likeness: float = 0.78
+    clear_of_peak_share: float = 0.25
+    clear_of_doubt: float = 1.5
+    rival_margin: float = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,6 +203,7 @@ class HybridSettings:
     motion: MotionSettings = MotionSettings()
     depth: DepthSettings = DepthSettings()
     lighting: LightingSettings = LightingSettings()
+    proof: ProofSettings = ProofSettings()
     search: SearchSettings = SearchSettings()
     patrol: SearchSettings = SearchSettings(
         tiles=1, floor=0.15, keep=6, everywhere_every=2, size_steps=(0, 0, -1, 0, 1)
@@ -225,20 +230,14 @@ class HybridSettings:
     least_peak: float = 0.25
     most_surprise: float = 1.45
     most_strain: float = 2.5
+    near_surprise: float = 1.7  # A sighting that fails by less than these two may still be the face.
+    near_fall: float = 0.55  # Of the likeness, from its usual value.
     # Learning.
     sure_surprise: float = 0.75
     whole: float = 0.8
     # Recognising.
-    proof: float = 0.64
-    later_proof: float = 0.06
-    later_s: float = 6
-    proof_of_peak: float = 0.25
-    proof_of_skin: float = 0.6
-    usual_skin: float = 0.85
-    most_skin_doubt: float = 0.22
+    find_reach: float = 0.3
     usurper_likeness: float = 0.6
-    usurper_doubt: float = 0.14
-    other_margin: float = 0.05
     stale_s: float = 1.5
     stale_every: int = 3
     lead: float = 0.3

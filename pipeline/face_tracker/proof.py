@@ -1,0 +1,36 @@
+"""Weighs whether a sighting is the face that was lost."""
+
+import math
+
+from pipeline.face_tracker.habit import Habit
+from pipeline.face_tracker.memory import Look
+from pipeline.face_tracker.settings import ProofSettings
+
+
+def is_proven(
+    look: Look, habit: Habit, settings: ProofSettings, *, growth: float, unseen_s: float, is_usurped: bool
+) -> bool:
+    """`growth` is its size over the face's last, and `is_usurped` that something else was just seen there.
+
+    The filter's peak counts most. The filter is trained against the surroundings and takes in hair and
+    outline, so it bears a new pose better than the NCC, which any face in a known pose can please.
+    """
+    s = settings
+    peak_share = min(habit.peak_share(look), 1)
+    doubt = max(
+        min(s.skin[0] * max(s.skin[1] - habit.skin_share(look), 0), s.most_skin), s.usurper * is_usurped
+    )
+    proof = (
+        look.seen.peak
+        + s.of_peak_share * peak_share
+        + s.of_likeness * look.known
+        - s.unlike[0] * max(s.unlike[1] - look.known, 0)
+        - s.rival[0] * max(look.other - s.rival[1], 0)
+        - min(s.size[0] * max(abs(math.log(growth)) - s.size[1], 0), s.most_size)
+        - min(s.tones * max(habit.colour_surprise(look), 0), s.most_tones)
+        - doubt
+    )
+    # The longer the face is away, the more strangers get a try, so the more proof it takes.
+    needed = s.needed + s.later * min(unseen_s / s.later_s, 1)
+    is_clear = look.known + s.clear_of_peak_share * peak_share - s.clear_of_doubt * doubt >= s.clear_likeness
+    return (proof >= needed or is_clear) and look.known > look.other + s.rival_margin
