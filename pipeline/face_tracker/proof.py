@@ -17,9 +17,9 @@ def is_proven(
     """
     s = settings
     peak_share = min(habit.peak_share(look), 1)
-    doubt = max(
-        min(s.skin[0] * max(s.skin[1] - habit.skin_share(look), 0), s.most_skin), s.usurper * is_usurped
-    )
+    skin = s.skin[0] * max(s.skin[1] - habit.skin_share(look), 0)
+    tones = min(s.tones * max(habit.colour_surprise(look), 0), s.most_tones)
+    doubt = min(max(skin, s.usurper * is_usurped) + tones, s.most_doubt)
     proof = (
         look.seen.peak
         + s.of_peak_share * peak_share
@@ -27,10 +27,8 @@ def is_proven(
         - s.unlike[0] * max(s.unlike[1] - look.known, 0)
         - s.rival[0] * max(look.other - s.rival[1], 0)
         - min(s.size[0] * max(abs(math.log(growth)) - s.size[1], 0), s.most_size)
-        - min(s.tones * max(habit.colour_surprise(look), 0), s.most_tones)
         - doubt
     )
     # The longer the face is away, the more strangers get a try, so the more proof it takes.
     needed = s.needed + s.later * min(unseen_s / s.later_s, 1)
-    is_clear = look.known + s.clear_of_peak_share * peak_share - s.clear_of_doubt * doubt >= s.clear_likeness
-    return (proof >= needed or is_clear) and look.known > look.other + s.rival_margin
+    return (proof >= needed or look.known >= s.clear_likeness) and look.known > look.other + s.rival_margin

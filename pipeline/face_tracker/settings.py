@@ -185,12 +185,9 @@ class ProofSettings:
     usurper: float = 0.12
     # Capped, so that a clear sighting still passes at another distance and in another light.
     most_size: float = 0.1
-    most_skin: float = 0.15
     most_tones: float = 0.09
-    # In blur or clutter every peak is low, so a very close likeness is enough by itself.
-    clear_likeness: float = 0.78
-    clear_of_peak_share: float = 0.25
-    clear_of_doubt: float = 1.5
+    most_doubt: float = 0.19  # Of skin, tones and a usurper together.
+    clear_likeness: float = 0.68  # Enough by itself: in blur or a new light, every peak is low.
     rival_margin: float = 0.05
 
 

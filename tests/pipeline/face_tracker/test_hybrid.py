@@ -63,6 +63,22 @@ def test_a_sudden_change_of_light_does_not_lose_the_face(clip, gains):
     assert (overlaps(result.xyxy, david.truth_xyxy[380:450]) > 0.5).mean() > 0.95
 
 
+@pytest.mark.parametrize("gains", [(0.5, 0.5, 0.5), (0.6, 0.75, 1.0)])
+def test_a_face_that_returns_elsewhere_in_another_light_is_found(clip, gains):
+    aishwarya = clip("ytf_aishwarya0")
+    rgb, face = aishwarya.bounced(42)
+    there = face._replace(x=224, y=120)
+    relit = cv2.transform(moved(rgb, face, there, rgb.shape[1::-1]), np.diag(gains))
+    frames = [*aishwarya.frames[:40], *[rgb * 0 + 90] * 12, *[relit] * 20]
+    result = run(HybridTracker, frames, aishwarya.first, 30)
+    assert result.lost[40:52].all()
+    assert overlaps(result.xyxy[-1:], np.array([there.xyxy]))[0] > 0.6
+
+
+def test_a_fast_head_between_black_bars_is_kept_while_the_light_turns(clip):
+    assert auc(CONDITIONS["cycling coloured light"](clip("dragonbaby"))) > 0.45
+
+
 def test_a_copy_of_the_face_on_a_screen_neither_draws_the_box_nor_spoils_the_model(clip):
     aishwarya = clip("ytf_aishwarya0")
     result = run(HybridTracker, [np.hstack([rgb, rgb]) for rgb in aishwarya.frames], aishwarya.first, 30)

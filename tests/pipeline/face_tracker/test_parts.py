@@ -3,11 +3,13 @@ import pytest
 
 from pipeline.face_tracker.correlation import CorrelationFilter
 from pipeline.face_tracker.gradients import gradient_histograms
+from pipeline.face_tracker.lighting import Lighting
+from pipeline.face_tracker.palette import Palette
 from pipeline.face_tracker.patterns import encode
 from pipeline.face_tracker.pose import Pose
 from pipeline.face_tracker.ranging import Ranger, distance_m
 from pipeline.face_tracker.sampling import crop, patches
-from pipeline.face_tracker.settings import DepthSettings
+from pipeline.face_tracker.settings import DepthSettings, LightingSettings
 from pipeline.face_tracker.skin import SkinModel, skin_regions
 from pipeline.face_tracker.target_model import Looks, TargetModel, standardise
 
@@ -82,6 +84,28 @@ def test_the_skin_search_finds_the_regions_of_the_faces_own_colour():
     rgb[40:80, 40:120] = rgb[100:160, 240:320] = (120, 80, 60)
     skin = SkinModel(rgb, Pose.from_xyxy((40, 40, 120, 80)), 5)
     assert skin_regions(skin.map(rgb), rgb.shape, 100) == [(40, 40, 120, 80), (240, 100, 320, 160)]
+
+
+def test_a_slow_change_of_hue_is_measured_beside_black_bars():
+    scene = 100 + noise(44, 52, 3) / 3
+    scene[:, :16] = scene[:, -16:] = 0
+    step = np.array([0.02, 0, -0.02])
+    lighting = Lighting(scene.astype(np.uint8), LightingSettings())
+    changes = [lighting.change((scene * np.exp(at * step)).astype(np.uint8), 1) for at in range(1, 16)]
+    assert changes[0] is None
+    assert np.mean(changes[-5:], axis=0) == pytest.approx(step, abs=0.003)
+
+
+def test_the_palette_knows_the_face_after_many_small_changes_of_light():
+    rgb = np.full((60, 60, 3), (40, 90, 160), np.uint8)
+    rgb[20:40, 20:40] = (196, 148, 124)
+    palette = Palette()
+    palette.learn(rgb, Pose(30, 30, 20, 20), 1.0)
+    relit = (rgb * (0.6, 0.8, 1.0)).astype(np.uint8)
+    assert palette.chances(relit)[30, 30] < 0.01
+    for _ in range(100):
+        palette.relight(np.log([0.6, 0.8, 1.0], dtype=np.float32) / 100)
+    assert palette.chances(relit)[[30, 5], 30] == pytest.approx([1, 0], abs=0.01)
 
 
 def test_distance_ignores_holes_and_suits_a_depth_map_of_another_size():
