@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QProgressBar,
     QPushButton,
     QSizePolicy,
+    QVBoxLayout,
 )
 
 from app.panels.base import ModelPanel
@@ -23,7 +24,7 @@ from pipeline.events import SignEvent
 from pipeline.frame import Result
 from pipeline.signs.shelf import DEFAULT, SHIPPED, SUFFIX, own_folder
 from pipeline.sources.base import SourceInfo
-from pipeline.text import clock
+from pipeline.text import clock, typed_path
 
 if TYPE_CHECKING:
     from app.panels.signs_teaching import TeachingDialog
@@ -70,13 +71,16 @@ class SignsPanel(ModelPanel):
         self.transcript = QPlainTextEdit(readOnly=True, maximumBlockCount=_TRANSCRIPT_LINES)
         self.transcript.setPlaceholderText("Transcript")
         self.transcript.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        self.transcript.setMinimumHeight(60)
+        self.transcript.setMinimumHeight(44)
+        # The scroll area counts an Ignored height as none, but it does count a layout's minimum.
+        below = QVBoxLayout()
+        below.addWidget(self.transcript)
         self.body.addLayout(row)
         self.body.addWidget(self.knows)
         self.body.addWidget(self.state)
         self.body.addWidget(self._keyframes)
         self.body.addLayout(ranking)
-        self.body.addWidget(self.transcript, 1)
+        self.body.addLayout(below, 1)
         remembered = str(main.settings.value(_REMEMBERED, ""))
         if self.player.options.signs is None and (remembered in SHIPPED or Path(remembered).is_file()):
             self.player.options = replace(self.player.options, signs=remembered)
@@ -159,4 +163,4 @@ class SignsPanel(ModelPanel):
 
 
 def _entry(vocabulary: str) -> str:
-    return vocabulary if vocabulary in SHIPPED else str(Path(vocabulary).expanduser().absolute())
+    return vocabulary if vocabulary in SHIPPED else str(typed_path(vocabulary).absolute())

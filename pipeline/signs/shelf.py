@@ -6,6 +6,7 @@ import platformdirs
 
 from models_onnx.runtime import WEIGHTS
 from pipeline.errors import KinesightError
+from pipeline.text import typed_path
 
 SUFFIX = ".signs"
 DEFAULT = "gestures"
@@ -20,7 +21,7 @@ def own_folder() -> Path:
 def locate(name: str | Path | None) -> Path:
     if name is None or name in SHIPPED:
         return WEIGHTS / f"{name or DEFAULT}{SUFFIX}"
-    path = Path(name).expanduser()
+    path = typed_path(name)
     if not path.is_file():
         raise KinesightError(f"There is no vocabulary {name}. Give a file, or one of: {', '.join(SHIPPED)}.")
     return path

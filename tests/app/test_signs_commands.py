@@ -31,9 +31,10 @@ def test_teach_then_classify_with_short_mixed_clips_strays_and_any_script(kinesi
     assert set(load_vocabulary(output).labels) == {"left", "右", "فوق"}
 
 
-def test_one_sign_alone_is_refused(kinesight, tmp_path):
+@pytest.mark.parametrize("command", ["teach", "train signs"])
+def test_one_sign_alone_is_refused(kinesight, tmp_path, command):
     write_sign(tmp_path / "clips" / "up" / "a.mp4", "up")
-    done = kinesight("teach", tmp_path / "clips", "--output", tmp_path / "my.signs")
+    done = kinesight(*command.split(), tmp_path / "clips", "--output", tmp_path / "my.signs")
     assert done.returncode == 1 and "only one sign, “up”" in done.stderr
     assert not (tmp_path / "my.signs").exists()
 
@@ -62,7 +63,7 @@ def test_the_signs_of_a_real_stream_come_in_time(kinesight, data, tmp_path):
     )
 
 
-@pytest.mark.parametrize(("name", "cause"), [("gestures-rgbd", "needs depth"), ("gesture", "isl-emergency")])
+@pytest.mark.parametrize(("name", "cause"), [("gestures-rgbd", "needs depth"), ("~gesture", "isl-emergency")])
 def test_a_vocabulary_that_cannot_be_used_is_explained(kinesight, tmp_path, name, cause):
     done = kinesight("run", write_sign(tmp_path / "up.mp4", "up"), "--models", "signs", "--signs", name)
     assert done.returncode == 1 and cause in done.stderr

@@ -3,11 +3,12 @@ from PySide6.QtGui import QImage, QPainter, QTransform
 
 from app.overlay.canvas import Canvas
 from app.overlay.signs import SignsLayer
+from app.widgets import Picture
 from pipeline.events import SignEvent
 from pipeline.frame import Frame, Result
 from pipeline.signs.shelf import own_folder
 from pipeline.signs.vocabulary import load_vocabulary
-from tests.signs_media import drawn_frames, write_pictures
+from tests.signs_media import drawn_frames, write_pictures, write_sign
 
 WAIT_MS = 60_000
 
@@ -47,6 +48,15 @@ def test_two_signs_are_taught_in_the_window_and_then_read(open_window, qtbot, tm
         button.click()
         qtbot.waitUntil(dialog.record_button.isEnabled, timeout=WAIT_MS)
         assert len(load_vocabulary(own_folder() / "my.signs").takes) == takes
+
+
+def test_the_keyframes_keep_clear_of_the_scores_in_a_small_window(open_window, qtbot, tmp_path):
+    window = open_window(write_sign(tmp_path / "up.mp4", "up"))
+    window.resize(1280, 600)
+    window.show_panel("signs")
+    panel = window.panels["signs"]
+    qtbot.wait(50)
+    assert panel.findChild(Picture).geometry().bottom() < panel.ranks[0][1].y()
 
 
 def test_the_caption_shows_for_a_while(qapp):
