@@ -13,7 +13,7 @@ from benchmarks.common import print_table
 from benchmarks.signs_study import SETS, Clips, Study, predict, spread, study_parser
 from models_onnx.runtime import Model
 from pipeline.signs.recognizer import blend
-from training.signs.backbone import export_paper_backbone, paper_backbone
+from training.signs.backbone import Backbone, export_backbone, export_paper_backbone, paper_backbone
 from training.signs.bank import Variety
 from training.signs.datasets import sign_clips
 from training.signs.networks import KeyframeGRU
@@ -92,6 +92,11 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     backbone = Model(export_paper_backbone())
+    trials = {
+        "12 keyframes": (12, None),
+        "16 keyframes": (16, None),
+        "float backbone": (12, export_backbone(Backbone())),
+    }
     table: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for name in SETS:
         examples = sign_clips(arguments.data, name)
@@ -100,10 +105,9 @@ def main() -> None:
         for seed in range(arguments.seeds):
             scores = paper_scores(study, features, seed, arguments.tune_epochs)
             table["The paper's keyframe GRU"][name].append(study.accuracy(scores))
-        for keyframes in (12, 16):
-            plain = Study(examples, replace(COLOR, variety=Variety(0, 0, 0)), arguments.runs, keyframes)
-            row = f"Our inputs, matcher, no augmentation, {keyframes} keyframes"
-            table[row][name].append(plain.accuracy(matcher_scores(plain)))
+        for trial, settings in trials.items():
+            plain = Study(examples, replace(COLOR, variety=Variety(0, 0, 0)), arguments.runs, *settings)
+            table[f"Matcher, no augmentation, {trial}"][name].append(plain.accuracy(matcher_scores(plain)))
         for row, accuracy in our_rows(study, arguments.seeds):
             table[row][name].append(accuracy)
     print_table(

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from pipeline.signs.recognizer import Recognizer
 from pipeline.signs.spotter import Spotter
 from pipeline.signs.vocabulary import load_vocabulary
 from training.common.export import to_onnx
-from training.signs.backbone import export_paper_backbone
+from training.signs.backbone import Backbone, export_backbone, export_paper_backbone
 from training.signs.datasets import UTD_ACTIONS, sign_clips
 from training.signs.networks import KeyframeGRU
 from training.signs.paper import FEATURES, KEYFRAMES, paper_input
@@ -30,7 +31,7 @@ IDLE_FRAMES = 120
 
 
 def classifying(data: Path) -> None:
-    backbone = Model(export_paper_backbone(), "cpu")
+    backbone, unquantised = Model(export_paper_backbone(), "cpu"), export_backbone(Backbone())
     gru = Model(
         to_onnx(KeyframeGRU(5, FEATURES), {"steps": torch.zeros(1, KEYFRAMES, FEATURES)}, ["logits"]), "cpu"
     )
@@ -43,13 +44,29 @@ def classifying(data: Path) -> None:
 
     rows = []
     for name, vocabulary in [*((name, "gestures") for name in SETS), ("utd_gestures", "gestures-rgbd")]:
-        recognizer, examples = Recognizer(load_vocabulary(vocabulary), "cpu"), sign_clips(data, name)
+        shipped, examples = load_vocabulary(vocabulary), sign_clips(data, name)
+        ours = [Recognizer(each, "cpu").read for each in (shipped, replace(shipped, backbone=unquantised))]
         clips = [example.load() for example in examples[:: len(examples) // 10]]
-        times = [[median_ms(partial(job, clip), 3) for job in (recognizer.read, paper)] for clip in clips]
-        ours, theirs = np.mean(times, axis=0)
+        times = [[median_ms(partial(job, clip), 3) for job in (*ours, paper)] for clip in clips]
+        int8, floats, theirs = np.mean(times, axis=0)
         streams = "colour and depth" if "rgbd" in vocabulary else "colour"
-        rows.append([f"{SETS[name]}, {streams}", f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}"])
-    print_table(["Classifying a clip", "Ours, ms", "The paper's keyframe GRU, ms", "Ratio"], rows)
+        rows.append(
+            [
+                f"{SETS[name]}, {streams}",
+                *(f"{ms:.1f}" for ms in (int8, floats, theirs)),
+                f"{int8 / theirs:.2f}",
+            ]
+        )
+    print_table(
+        [
+            "Classifying a clip",
+            "Ours, ms",
+            "With a float backbone, ms",
+            "The paper's keyframe GRU, ms",
+            "Ratio",
+        ],
+        rows,
+    )
 
 
 def watching(data: Path) -> None:

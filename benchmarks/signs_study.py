@@ -61,11 +61,16 @@ class Clips:
 
 class Study(Clips):
     def __init__(
-        self, examples: Sequence[Example], recipe: Recipe, runs: Path, keyframes: int = KEYFRAMES
+        self,
+        examples: Sequence[Example],
+        recipe: Recipe,
+        runs: Path,
+        keyframes: int = KEYFRAMES,
+        backbone: bytes | None = None,
     ) -> None:
         super().__init__(examples)
         self.recipe = recipe
-        self.bank = features(runs, examples, Describer(Backbone(), recipe.streams, keyframes), recipe)
+        self.bank = features(runs, examples, Describer(Backbone(backbone), recipe.streams, keyframes), recipe)
 
     def matches(self, training: Indices, test: Indices) -> NDArray[np.float32]:
         matcher = self.bank.matcher(training, len(self.labels))

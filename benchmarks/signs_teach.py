@@ -52,13 +52,25 @@ def trial(clips: Clips, takes: Sequence[Take], seed: int) -> NDArray[np.float64]
     )
 
 
+def one_teacher(clips: Clips, takes: Sequence[Take]) -> list[str]:
+    """Each person who made every sign teaches alone. Accuracy on the rest, with and without nulls."""
+    found = []
+    for signer in np.unique(clips.signers):
+        own = clips.signers == signer
+        if len(np.unique(clips.classes[own])) == len(clips.labels):
+            hits, best = taught(takes, np.flatnonzero(own), np.arange(len(takes)))
+            found.append([clips.balanced(each, ~own) for each in (hits & (best >= NULL_BELOW), hits)])
+    return [spread(each) for each in zip(*found, strict=True)] or ["", ""]
+
+
 def main() -> None:
     arguments = study_parser(__doc__, seeds=5).parse_args()
-    describer, results = Describer(Backbone(), ["color"]), []
+    describer, results, alone = Describer(Backbone(), ["color"]), [], []
     for name in SETS:
         clips = Clips(sign_clips(arguments.data, name))
         takes = [make_take(describer, e.load(), e.label, seed) for seed, e in enumerate(clips.examples)]
         results.append(np.array([trial(clips, takes, seed) for seed in range(arguments.seeds)]))
+        alone.append([SETS[name], *one_teacher(clips, takes)])
     shipped = THRESHOLDS.index(NULL_BELOW)
     rows = (
         "Balanced accuracy; a null label is an error",
@@ -69,6 +81,7 @@ def main() -> None:
         ["Five clips a sign", *SETS.values()],
         ([row, *(spread(each[:, shipped, at].tolist()) for each in results)] for at, row in enumerate(rows)),
     )
+    print_table(["One teacher, read from others", "A null label is an error", "Best sign"], alone)
     means = [each.mean(axis=0) for each in results]
     print_table(
         ["Threshold: accuracy / untaught given null", *SETS.values()],

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from models_onnx.runtime import WEIGHTS, Model
 
 BACKBONE = WEIGHTS / "signs-backbone.onnx"
-_CPU_BATCH = 2  # Larger batches fall out of the cache, and run slower.
+_CPU_BATCH = 4  # Larger batches fall out of the cache, and run slower.
 
 
 class Backbone:

@@ -32,9 +32,9 @@ GRID_STEPS, FLOW_STEPS = 6, 4
 _UPPER = np.triu_indices(CHANNELS)
 # A stream's descriptor, part by part, as (length, weight).
 PARTS = (
-    (GRID_STEPS * GRID_FEATURES, 1.0),  # How the picture changes.
+    (GRID_STEPS * GRID_FEATURES, 0.5),  # How the picture changes.
     (len(_UPPER[0]), 1.0),  # What moves.
-    (len(_UPPER[0]), 1.0),  # The same, less what stays.
+    (len(_UPPER[0]), 1.5),  # The same, less what stays.
     (FLOW_STEPS * FLOW_FEATURES, 1.25),  # Which way it moves.
 )
 DESCRIPTOR_LENGTH = sum(length for length, _ in PARTS)

@@ -39,15 +39,18 @@ class Fit:
         kernel = inputs @ inputs.T
         kernel[np.diag_indices_from(kernel)] += penalty
         self._factor = cho_factor(kernel, overwrite_a=True)
-        self._duals = cho_solve(self._factor, self._targets)
-        self.matcher = Matcher(mean, inputs.T @ self._duals)
+        self._signs = (classes != NO_SIGN).astype(np.float32)
+        self.matcher = Matcher(mean, inputs.T @ cho_solve(self._factor, self._targets))
 
     def held_out(self, groups: list[slice]) -> Floats:
         """The matches that each group's first row would get, had the whole group been left out."""
-        inverse = cho_solve(self._factor, np.eye(len(self._duals), dtype=np.float32))
-        return np.stack(
-            [(self._targets[g] - np.linalg.solve(inverse[g, g], self._duals[g]))[0] for g in groups]
-        )
+        inverse = cho_solve(self._factor, np.eye(len(self._signs), dtype=np.float32))
+        # The centred rows sum to nothing, so a group would be matched as minus all the others wherever
+        # the signs differ in size. A free intercept stands in for centring anew without the group.
+        shared = inverse @ self._signs
+        inverse -= np.outer(shared, shared / (shared @ self._signs))
+        duals = inverse @ self._targets
+        return np.stack([(self._targets[g] - np.linalg.solve(inverse[g, g], duals[g]))[0] for g in groups])
 
 
 def _standardised(descriptors: NDArray[np.floating], mean: Floats) -> Floats:

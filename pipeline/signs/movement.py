@@ -27,8 +27,11 @@ def shrink(image: NDArray, pixels: int, *, blend: bool = True) -> NDArray:
     size = (max(1, round(width * scale)), max(1, round(height * scale)))
     if not blend:
         return cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
-    if scale < 0.5:  # Area averaging is fast only for a factor of exactly two.
+    # Area averaging is fast only for a factor of exactly two, so that is the last step or the first.
+    if scale < 0.25:
         image = cv2.resize(image, (2 * size[0], 2 * size[1]), interpolation=cv2.INTER_LINEAR)
+    elif scale < 0.5:
+        image = cv2.resize(image, (max(1, width // 2), max(1, height // 2)), interpolation=cv2.INTER_LINEAR)
     return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
 
 

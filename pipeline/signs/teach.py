@@ -16,7 +16,7 @@ from pipeline.signs.matcher import MAX_ROWS, NO_SIGN, Fit
 from pipeline.signs.vocabulary import Confusion, Take, Vocabulary
 from pipeline.text import natural_key
 
-VIEWS = 4
+VIEWS = 8
 MAX_TAKES = 2000
 MAX_LABEL_LENGTH = 200
 CLOSE_MATCH = 0.1  # Two matches that differ by less could swap in another performance.

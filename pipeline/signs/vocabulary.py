@@ -18,7 +18,7 @@ from pipeline.signs.matcher import Matcher
 from pipeline.signs.shelf import locate
 
 FORMAT_VERSION = 1
-MAX_BYTES = 1 << 30
+MAX_BYTES = 2 << 30
 _HEADER = "vocabulary.json"
 
 
@@ -106,7 +106,7 @@ def load_vocabulary(name: str | Path | None) -> Vocabulary:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise KinesightError(f"{path} holds more than 1 GB, the limit for a vocabulary.")
+                raise KinesightError(f"{path} holds more than 2 GB, the limit for a vocabulary.")
             version = msgspec.json.decode(archive.read(_HEADER), type=_Version).format_version
             if version > FORMAT_VERSION:
                 raise KinesightError(f"{path} was written by a newer Kinesight. Upgrade to open it.")

@@ -7,9 +7,9 @@ from pathlib import Path
 from models_onnx.signs import BACKBONE
 from pipeline.signs.shelf import locate
 from pipeline.signs.vocabulary import save_vocabulary
-from training.signs.backbone import Backbone, export_backbone
 from training.signs.bank import Variety
 from training.signs.datasets import sign_clips
+from training.signs.int8 import export_int8_backbone
 from training.signs.train import Recipe, train
 
 # Stage two is left out, so that every vocabulary shares one backbone.
@@ -29,7 +29,7 @@ def main() -> None:
     parser.add_argument("--runs", type=Path, default=Path("runs/signs"))
     arguments = parser.parse_args()
     if not BACKBONE.exists():
-        BACKBONE.write_bytes(export_backbone(Backbone()))
+        BACKBONE.write_bytes(export_int8_backbone())
     for name, (clips, recipe) in RECIPES.items():
         save_vocabulary(train(sign_clips(arguments.data, clips), recipe, arguments.runs), locate(name))
 

@@ -12,7 +12,7 @@ from pipeline.signs.features import Describer
 from pipeline.signs.lesson import Lesson
 from pipeline.signs.matcher import Fit
 from pipeline.signs.recognizer import Recognizer
-from pipeline.signs.teach import clean_label, learn, make_take
+from pipeline.signs.teach import VIEWS, clean_label, learn, make_take
 from pipeline.signs.vocabulary import load_vocabulary, save_vocabulary
 from tests.signs_media import drawn_clip
 
@@ -50,8 +50,12 @@ def test_signs_are_added_deleted_and_renamed_later(path):
     assert [read(path, sign).label for sign in ("circle", "left", "up")] == ["circle", None, "ऊपर"]
 
 
+@pytest.mark.parametrize("kept", [range(9), [0, 1, 2, 3, 4, 6, 7], [0, 1, 2, 3, 6]])
+def test_distinct_signs_draw_no_warning_however_many_takes_each_has(takes, kept):
+    assert learn([takes[at] for at in kept], ["color"]).confusions == ()
+
+
 def test_two_names_for_one_movement_are_pointed_out(takes):
-    assert learn(takes, ["color"]).confusions == ()
     describer = Describer(Backbone(), ["color"])
     twins = [make_take(describer, drawn_clip("up", seed), "rise", seed) for seed in (4, 5, 6)]
     found = learn([*takes, *twins], ["color"]).confusions
@@ -59,9 +63,11 @@ def test_two_names_for_one_movement_are_pointed_out(takes):
 
 
 def test_held_out_matches_agree_with_fitting_again(takes):
-    rows, classes = np.vstack([take.views for take in takes]), np.repeat([0, 1, 2], 12)
-    (quick,) = Fit(rows, classes, 3).held_out([slice(0, 4)])
-    assert quick == pytest.approx(Fit(rows[4:], classes[4:], 3).matcher(rows[0].astype(np.float32)), abs=0.1)
+    rows, classes = np.vstack([take.views for take in takes]), np.repeat([0, 1, 2], 3 * VIEWS)
+    (quick,) = Fit(rows, classes, 3).held_out([slice(0, VIEWS)])
+    assert quick == pytest.approx(
+        Fit(rows[VIEWS:], classes[VIEWS:], 3).matcher(rows[0].astype(np.float32)), abs=0.1
+    )
 
 
 def test_the_takes_of_a_first_sign_are_kept_though_it_cannot_be_read_alone(takes, tmp_path):

@@ -1,16 +1,20 @@
 from functools import partial
 
 import numpy as np
+import onnx
 import pytest
 import torch
 
-from models_onnx.signs import SequenceNetwork
+from models_onnx.signs import Backbone, SequenceNetwork
+from pipeline.signs.clip import read_clip
 from pipeline.signs.examples import Example
-from pipeline.signs.features import STEP_FEATURES
+from pipeline.signs.features import STEP_FEATURES, Describer, unit
 from pipeline.signs.recognizer import Recognizer
 from tests.signs_media import drawn_clip
 from training.signs.augment import mirrored_label
+from training.signs.backbone import Backbone as FloatBackbone
 from training.signs.bank import Variety
+from training.signs.int8 import export_int8_backbone
 from training.signs.networks import HIDDEN, AttentionLSTM, Fusion, KeyframeGRU
 from training.signs.paper import paper_keyframes
 from training.signs.stage import Stage, cached, run_stage
@@ -42,6 +46,18 @@ def test_an_exported_network_gives_the_same_probabilities(network, streams):
     expected = network(*(each[None] for each in steps.values())).softmax(1)[0].detach().numpy()
     exported = SequenceNetwork(export_network(network, streams))
     assert exported({name: each.numpy() for name, each in steps.items()}) == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_int8_backbone_has_7_bit_weights_and_agrees_with_the_float_and_shipped_ones(data):
+    exported = export_int8_backbone()
+    tensors = map(onnx.numpy_helper.to_array, onnx.load_from_string(exported).graph.initializer)
+    assert max(np.abs(each).max() for each in tensors if each.dtype == np.int8) == 64
+    clip = read_clip(data / "signs/utd_gestures/clap/s1_t1.mp4")  # Flat drawings round worse than footage.
+    keyframes = Describer(Backbone(), ["color"]).describe(clip).keyframes["color"]
+    inputs = keyframes.images_rgb, keyframes.attention
+    expected = unit(FloatBackbone().eval()(*map(torch.from_numpy, inputs))[0].detach().numpy())
+    for backbone in (Backbone(exported), Backbone()):
+        assert (unit(backbone(*inputs)[0]) * expected).sum(axis=1).min() > 0.95
 
 
 def test_open_attention_is_a_plain_lstm_and_shut_attention_sees_nothing():
