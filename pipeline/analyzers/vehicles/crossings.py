@@ -10,7 +10,7 @@ DIRECTIONS: tuple[Direction, ...] = ("in", "out")
 
 # In sizes of the vehicle's box:
 _TRAVEL = 0.25  # towards the line and over it; a standing vehicle's box trembles by less
-_RETURN = 0.5  # from the line, before a counted vehicle can be counted again
+_RETURN = 0.5  # from the line, on either side, before a counted vehicle can be counted again
 
 
 def inward(line: Line) -> tuple[float, float]:
@@ -47,7 +47,7 @@ class Passage:
         if side == self._side:
             self._run_up = max(self._run_up, abs(past) / size)
             return None
-        if self._counted and self._run_up < _RETURN:
+        if self._counted and max(self._run_up, abs(past) / size) < _RETURN:
             return None  # it stands on the line
         if not confirmed or self._run_up + abs(past) / size < _TRAVEL:
             return None

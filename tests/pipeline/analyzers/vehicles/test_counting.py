@@ -27,6 +27,7 @@ TREMBLE = list(100 + 4 * np.sin(np.arange(200)))
         pytest.param(50, [*range(0, 100, 7), *TREMBLE, *range(100, 200, 7)], ["in"], id="stops on the line"),
         pytest.param(50, TREMBLE, [], id="parked on the line"),
         pytest.param(50, [*range(0, 200, 7), *range(200, 0, -7)], ["in", "out"], id="turns back"),
+        pytest.param(50, [*range(70, 106, 7), *range(106, 0, -7)], ["in", "out"], id="noses over, backs off"),
     ],
 )
 def test_crossings(x, ys, expected):
