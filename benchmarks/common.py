@@ -9,7 +9,7 @@ from pathlib import Path
 
 def data_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="the data folder; docs/benchmarks/README.md describes it")
+    parser.add_argument("data", type=Path, help="the data folder; docs/benchmarks.md describes it")
     return parser
 
 
