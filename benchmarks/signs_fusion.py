@@ -126,9 +126,7 @@ def show(title: str, rows: Iterator[tuple[str, float]]) -> None:
 
 def main() -> None:
     arguments = study_parser(__doc__).parse_args()
-    actions = Study(
-        utd_actions(arguments.data), Recipe("fusion", ("depth",), variety=REFRAMED), arguments.runs
-    )
+    actions = Study(utd_actions(arguments.data), Recipe("fusion", ("depth",)), arguments.runs)
     show("27 actions, depth alone", action_rows(actions, arguments.seeds))
     gestures = sign_clips(arguments.data, "utd_gestures")
     study = Study(gestures, replace(RGBD, variety=REFRAMED, mimes=0), arguments.runs)
