@@ -7,6 +7,7 @@ from pathlib import Path
 import av
 import cv2
 
+from calibration.storage import drafted
 from pipeline.frame import Frame
 from pipeline.sources import open_source
 
@@ -21,8 +22,7 @@ def scaled_clip(video: Path, size_wh: tuple[int, int], seconds: float) -> tuple[
         width, height = source.info.size_wh
     if not path.exists():
         _CACHE.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(".partial")
-        with av.open(str(partial), "w", format="mp4", options={"movflags": "faststart"}) as container:
+        with drafted(path) as draft, av.open(str(draft), "w", options={"movflags": "faststart"}) as container:
             stream = container.add_stream("libx264", rate=FPS, options={"preset": "superfast", "g": "60"})
             stream.cctx.width, stream.cctx.height = size_wh
             stream.cctx.pix_fmt = "yuv420p"
@@ -30,7 +30,6 @@ def scaled_clip(video: Path, size_wh: tuple[int, int], seconds: float) -> tuple[
                 picture = av.VideoFrame.from_ndarray(cv2.resize(frame.color_rgb, size_wh), format="rgb24")
                 container.mux(stream.encode(picture))
             container.mux(stream.encode(None))
-        partial.replace(path)
     return path, (size_wh[0] / width, size_wh[1] / height)
 
 

@@ -16,14 +16,13 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QListWidget,
     QListWidgetItem,
-    QPushButton,
     QSpinBox,
     QVBoxLayout,
 )
 
 from app.overlay.canvas import Canvas
 from app.theme import ACCENT, ERROR, WARNING
-from app.widgets import label, sentence, set_role
+from app.widgets import button, label, sentence, set_role
 from pipeline.engine import Engine
 from pipeline.signs.clip import Clip, Stream
 from pipeline.signs.cue import COUNTDOWN_S, Cue
@@ -119,7 +118,7 @@ class TeachingDialog(QDialog):
     def _build(self) -> None:
         self.name = QLineEdit(placeholderText="The sign's name", maxLength=200)
         self.count = QSpinBox(minimum=1, maximum=20, value=5, prefix="Takes: ")
-        self.record_button = self._button("Record", self.record)
+        self.record_button = button("Record", self.record)
         self.record_button.setDefault(True)
         self.message, self.advice = label(wrap=True), label(role="warning", wrap=True)
         self._file = label(role="muted", wrap=True)
@@ -132,27 +131,21 @@ class TeachingDialog(QDialog):
         self.takes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.takes.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self.takes.itemSelectionChanged.connect(self._enable)
-        self.delete_button = self._button("Delete take", self.delete_selected)
-        self.undo_button = self._button("Undo", self.undo_delete)
-        self._rename_button = self._button("Rename sign…", self._rename)
-        self._file_button = self._button("Other file…", self._choose_file)
+        self.delete_button = button("Delete take", self.delete_selected)
+        self.undo_button = button("Undo", self.undo_delete)
+        self._rename_button = button("Rename sign…", self._rename)
+        self._file_button = button("Other file…", self._choose_file)
         top, bottom, layout = QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
         for widget in (self.name, self.count, self.record_button):
             top.addWidget(widget)
-        for button in (self.delete_button, self.undo_button, self._rename_button, self._file_button):
-            bottom.addWidget(button)
-        bottom.addWidget(self._button("Close", self.close))
+        for widget in (self.delete_button, self.undo_button, self._rename_button, self._file_button):
+            bottom.addWidget(widget)
+        bottom.addWidget(button("Close", self.close))
         layout.addLayout(top)
         for part in (self.message, self.signs, self.takes, self.advice, self._file):
             layout.addWidget(part)
         layout.addLayout(bottom)
         self.resize(_STRIP.width() + 70, 500)
-
-    @staticmethod
-    def _button(text: str, run: Callable[[], object]) -> QPushButton:
-        button = QPushButton(text, autoDefault=False)
-        button.clicked.connect(lambda: run())
-        return button
 
     def _next_take(self, countdown_s: float) -> None:
         engine = self._player.engine

@@ -85,7 +85,7 @@ class VideoView(QWidget):
         return None if self._picture is None else self._picture.scene
 
     def attach(self, engine: Engine) -> None:
-        """Shows this engine's scenes from now on. Their pictures are prepared on its render thread."""
+        """Shows this engine's scenes from now on. Live, their pictures are prepared on its render thread."""
         waiting: deque[_Picture] = deque(maxlen=_WAITING_PICTURES)
         unshown: deque[Scene] = deque(maxlen=1)
         self._waiting, self._unshown = waiting, unshown

@@ -28,7 +28,7 @@ class Focus:
         """
         if "gesturer" not in results:
             return frame, EVERYWHERE
-        event = next((e for e in results["gesturer"].events if isinstance(e, GesturerEvent)), None)
+        event = results["gesturer"].event(GesturerEvent)
         if event is None or not event.active or event.xyxy is None:
             self._last = None
             return frame, None

@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from calibration.storage import drafted
 from pipeline.errors import KinesightError
 from pipeline.signs.clip import Stream
 from pipeline.signs.features import DESCRIPTOR_LENGTH
@@ -89,15 +90,10 @@ def save_vocabulary(vocabulary: Vocabulary, path: Path) -> None:
         members[f"takes/{number}/fidgets.npy"] = _packed(take.fidgets)
         members[f"takes/{number}/keyframes.jpg"] = take.keyframes_jpeg
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with zipfile.ZipFile(partial, "w") as archive:
-            for name, content in members.items():
-                if content is not None:
-                    archive.writestr(zipfile.ZipInfo(name), content)  # Undated: equal content, equal file.
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with drafted(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name, content in members.items():
+            if content is not None:
+                archive.writestr(zipfile.ZipInfo(name), content)  # Undated: equal content, equal file.
 
 
 def load_vocabulary(name: str | Path | None) -> Vocabulary:

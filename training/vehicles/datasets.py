@@ -13,7 +13,7 @@ from pycocotools import mask as rle
 from models_onnx.vehicles import LABELS
 from pipeline.errors import KinesightError
 from pipeline.sources import open_source
-from pipeline.sources.images import IMAGE_SUFFIXES, image_files
+from pipeline.sources.images import image_files, is_images
 from pipeline.text import natural_key
 from training.vehicles.scenes import Scene, Vehicle
 
@@ -174,7 +174,7 @@ def _read_labelme(path: Path) -> Scene:
 def _read_footage(path: Path) -> list[Scene]:
     name = path.resolve().name
     with open_source(path) as source:
-        if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
+        if is_images(path):
             files = image_files(path) if path.is_dir() else [path]
             return [Scene(file, (), file.name, name, labelled=False) for file in files]
         duration_s = source.info.duration_s or FRAMES_PER_VIDEO * FRAME_GAP_S

@@ -104,10 +104,7 @@ class VehiclesAnalyzer(Analyzer):
     def process(self, frame: Frame, upstream: Mapping[str, Result]) -> Result | None:
         if (rgb := frame.color_rgb) is None:
             return None
-        new = self._foreseen[frame] is not None if frame in self._foreseen else self._is_new(frame)
-        unchanged = None if new or self._seen is None else self._seen[0]
-        begun = self._foreseen.pop(frame, None)
-        found = begun.result() if begun else self._detect(rgb) if unchanged is None else unchanged
+        found, reused = self._search(frame, rgb)
         shown = found if self._is_traffic(found, frame.time_s) else found.select(np.zeros(0, int))
         tracks = [None] * len(shown) if self.source.photos else self._tracker.update(shown, rgb, frame.time_s)
         objects = self._describe(frame, shown, tracks)
@@ -117,7 +114,7 @@ class VehiclesAnalyzer(Analyzer):
             objects=objects,
             lines=self._lines,
             totals=self._line_totals(),
-            reused=unchanged is not None,
+            reused=reused,
         )
         result = Result.of(frame, event, *crossings, detail=self._run)
         self._seen = found, result
@@ -145,6 +142,15 @@ class VehiclesAnalyzer(Analyzer):
             self._sure_s = time_s
         memory_s = 0.0 if self.source.photos else TRAFFIC_MEMORY_S
         return self.options.min_score is not None or time_s - self._sure_s <= memory_s
+
+    def _search(self, frame: Frame, rgb: NDArray[np.uint8]) -> tuple[Detections, bool]:
+        """The frame's detections, and whether they are those of an earlier frame."""
+        if frame in self._foreseen:
+            if begun := self._foreseen.pop(frame):
+                return begun.result(), False
+        elif self._is_new(frame):
+            return self._detect(rgb), False
+        return (self._seen[0], True) if self._seen else (self._detect(rgb), False)
 
     def _is_new(self, frame: Frame) -> bool:
         return self.source.photos or self._stillness.has_changed(frame)
