@@ -17,7 +17,7 @@ from app.commands.classify import classify
 from app.commands.doctor import doctor
 from app.commands.export import export
 from app.commands.teach import teach
-from app.commands.watch import watch
+from app.commands.watch import watch_command
 
 _M_ARENA_MAX = -8
 
@@ -27,8 +27,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-app.command("window", help="Open the window: on a camera if there is one, else on the demo.")(watch)
-app.command("run", help="Run without a window, and print events as JSON Lines.")(watch)
+app.command("window", help="Open the window: on a camera if there is one, else on the demo.")(watch_command())
+app.command("run", help="Run without a window, and print events as JSON Lines.")(watch_command())
 app.command()(export)
 app.command()(teach)
 app.command()(classify)
@@ -92,9 +92,10 @@ def set_up_libraries(training: bool) -> None:
 
 
 def _leave(code: int) -> NoReturn:
-    """Exits at once when a thread is stuck in a driver or a compiler, or when stdout's reader has gone."""
+    """A closed engine has joined its threads, so any that is left is stuck and is not waited for."""
     with suppress(OSError):
         sys.stdout.flush()
+        sys.stderr.flush()
         if threading.active_count() == 1:
             sys.exit(code)
     os._exit(code)

@@ -1,17 +1,30 @@
 """Messages and progress, on stderr so that stdout holds events alone."""
 
-import signal
 import sys
+from contextlib import suppress
+from typing import Any, TextIO, cast
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM]
-if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup ignores it
-    STOP_SIGNALS.append(signal.SIGHUP)
+
+class _Stderr:
+    """After a hang-up nobody reads the messages, and that must not keep a run from closing its files."""
+
+    def write(self, text: str) -> None:
+        with suppress(OSError):
+            sys.stderr.write(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            sys.stderr.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(sys.stderr, name)
+
 
 # Markup is off: file names and labels are shown as they are.
-console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+console = Console(file=cast(TextIO, _Stderr()), markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def say(level: str, text: str) -> None:

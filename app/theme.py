@@ -4,6 +4,8 @@ from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QColor, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
+from pipeline.model import registry
+
 BACKDROP = QColor("#0d1015")
 SURFACE = QColor("#171b22")
 RAISED = QColor("#232934")
@@ -13,12 +15,6 @@ MUTED = QColor("#93a0b4")
 ACCENT = QColor("#3ddbb8")
 WARNING = QColor("#ffc35c")
 ERROR = QColor("#ff7474")
-MODEL_COLORS = {
-    "face": ACCENT,
-    "gesturer": QColor("#ff9f5a"),
-    "signs": QColor("#c39bff"),
-    "vehicles": QColor("#62b4ff"),
-}
 
 # Strokes on a 24×24 grid.
 _ICONS = {
@@ -69,6 +65,11 @@ QLabel[role="heading"] {{ font-size: 16px; font-weight: 600; }}
 QLabel[role="warning"] {{ color: {warning}; }}
 QLabel[role="error"] {{ color: {error}; }}
 """
+
+
+def model_color(name: str, otherwise: QColor = MUTED) -> QColor:
+    spec = registry.specs().get(name)
+    return QColor(spec.color) if spec else otherwise
 
 
 def faded(color: QColor, opacity: float) -> QColor:

@@ -9,10 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from app.calibrate import jobs
-from app.calibrate.board_files import camera_pictures, picture_pairs
 from benchmarks.common import data_parser, median_ms, print_table
-from calibration import files
 from calibration.board import Board, find_corners
 from calibration.camera import fit_camera
 from calibration.defaults import KINECT_V1_COLOR, KINECT_V1_DEPTH, KINECT_V1_DISPARITY, KINECT_V1_POSE
@@ -21,9 +18,12 @@ from calibration.errors import CalibrationError
 from calibration.floor import fit_floor
 from calibration.geometry import disparity_to_mm, opencv_model
 from calibration.registration import Registration
-from pipeline.sources import open_source
+from pipeline import calibration_files as files
+from pipeline.calibrating import jobs
+from pipeline.calibrating.board_files import camera_pictures, picture_pairs
+from pipeline.opening import open_source
 from pipeline.sources.demo.camera import FLOOR
-from pipeline.sources.images import read_image
+from pipeline.sources.files.images import read_image
 
 _KINECT1_BOARD = Board(8, 6, 40)
 

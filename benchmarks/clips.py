@@ -7,9 +7,9 @@ from pathlib import Path
 import av
 import cv2
 
-from calibration.storage import drafted
 from pipeline.frame import Frame
-from pipeline.sources import open_source
+from pipeline.opening import open_source
+from pipeline.storage import atomic_write
 
 FPS = 30
 _CACHE = Path("runs/clips")
@@ -22,7 +22,10 @@ def scaled_clip(video: Path, size_wh: tuple[int, int], seconds: float) -> tuple[
         width, height = source.info.size_wh
     if not path.exists():
         _CACHE.mkdir(parents=True, exist_ok=True)
-        with drafted(path) as draft, av.open(str(draft), "w", options={"movflags": "faststart"}) as container:
+        with (
+            atomic_write(path) as draft,
+            av.open(str(draft), "w", options={"movflags": "faststart"}) as container,
+        ):
             stream = container.add_stream("libx264", rate=FPS, options={"preset": "superfast", "g": "60"})
             stream.cctx.width, stream.cctx.height = size_wh
             stream.cctx.pix_fmt = "yuv420p"

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.common import data_parser, median_ms, print_table
-from models_onnx.gesturer import WINDOW, Localizer, nearness, shrink
-from pipeline.analyzers.gesturer import GesturerAnalyzer
-from pipeline.events import GesturerEvent
+from models_onnx.gesturer import WINDOW, Localizer, downsample_depth, nearness
+from pipeline.analyzers.gesturer.analyzer import GesturerAnalyzer
+from pipeline.analyzers.gesturer.events import GesturerEvent
 from pipeline.frame import Frame
+from pipeline.opening import open_source
 from pipeline.options import Options
-from pipeline.sources import open_source
 from pipeline.sources.base import SourceInfo
 from pipeline.sources.demo.script import TURNS
 from pipeline.sources.demo.stage import Stage
@@ -67,7 +67,7 @@ def _speed_table(demo: Sequence[tuple[GesturerEvent, float, float]]) -> None:
     from training.gesturer.train import predictor
 
     stage, shipped = Stage(), Localizer(device="cpu")
-    window = np.stack([shrink(stage.render(2 + i / 30)[1]) for i in range(WINDOW)])
+    window = np.stack([downsample_depth(stage.render(2 + i / 30)[1]) for i in range(WINDOW)])
     times = {
         "paper-3d": median_ms(partial(predictor(build("paper-3d")), window), 60),
         "paper-2d": median_ms(partial(predictor(build("paper-2d")), window), 60),

@@ -12,10 +12,10 @@ from pathlib import Path
 import av
 import numpy as np
 
-from app.sessions.painting import ExportPainter
+from app.features.sessions.painting import ExportPainter
 from benchmarks.common import data_parser, print_table
 from benchmarks.sessions_footage import FPS, Footage, build_long_session, forget_cached, record_offline
-from pipeline.engine import Engine
+from pipeline.engine.engine import Engine
 from pipeline.options import Options
 from pipeline.sessions.export import SUFFIXES
 from pipeline.sessions.export.run import export_session

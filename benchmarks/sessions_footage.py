@@ -15,14 +15,15 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 from pycocotools import mask as rle
 
-from pipeline.events import FaceEvent, GesturerEvent, VehiclesEvent, encode_line
-from pipeline.events.base import Event
-from pipeline.events.vehicles import Mask, Vehicle
+from pipeline.analyzers.face.events import FaceEvent
+from pipeline.analyzers.gesturer.events import GesturerEvent
+from pipeline.analyzers.vehicles.events import Vehicle, VehiclesEvent
+from pipeline.events import Event, Mask, encode_line
 from pipeline.frame import Frame, Result
+from pipeline.opening import open_source
 from pipeline.sessions.format import COLOR, DEPTH, EVENTS, FRAMES, HEADER, FrameRow, to_ms, video_name
 from pipeline.sessions.video_writer import MUXER_OPTIONS
 from pipeline.sessions.writer import SessionWriter
-from pipeline.sources import open_source
 from pipeline.sources.base import Source, SourceInfo
 
 FPS = 30

@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from benchmarks.common import print_table
 from benchmarks.signs_study import Study, spread, study_parser
 from models_onnx.signs import Backbone
-from pipeline.signs.clip import Clip
-from pipeline.signs.examples import Example
-from pipeline.signs.features import Describer
-from pipeline.signs.keyframes import View
-from pipeline.signs.recognizer import blend
+from pipeline.analyzers.signs.clip import Clip
+from pipeline.analyzers.signs.examples import Example
+from pipeline.analyzers.signs.features import Describer
+from pipeline.analyzers.signs.keyframes import View
+from pipeline.analyzers.signs.recognizer import blend
 from training.signs.bank import Bank, Variety
 from training.signs.datasets import sign_clips, utd_actions
 from training.signs.networks import Fusion
@@ -27,7 +27,7 @@ from training.signs.paper import EarlyFusion
 from training.signs.shipped import RGBD
 from training.signs.train import Recipe
 
-REFRAMED = Variety(reframed=3, restaged=0, fidgets=0)
+REFRAMED = Variety(reframed=3, restaged=0, negatives=0)
 VARIANTS = {  # The streams, and whether the LSTMs have attention.
     "Colour only": (("color",), False),
     "Depth only": (("depth",), False),

@@ -10,15 +10,15 @@ import numpy as np
 
 from benchmarks.common import print_table
 from benchmarks.signs_study import SETS, Study, study_parser
-from pipeline.analyzers.signs import SignsAnalyzer
-from pipeline.engine import Engine
-from pipeline.events import SignEvent
-from pipeline.frame import Frame
+from pipeline.analyzers.signs.events import SignEvent
+from pipeline.analyzers.signs.recognizer import Recognizer
+from pipeline.analyzers.signs.spec import SIGNS, VOCABULARY
+from pipeline.analyzers.signs.vocabulary import Vocabulary, load_vocabulary, save_vocabulary
+from pipeline.engine.start import start_run
+from pipeline.frame import Frame, Published
 from pipeline.options import Options
-from pipeline.signs.recognizer import Recognizer
-from pipeline.signs.vocabulary import Vocabulary, load_vocabulary, save_vocabulary
 from pipeline.sources.base import Source
-from pipeline.sources.video import VideoSource
+from pipeline.sources.files.video import VideoSource
 from training.signs.datasets import read_index, sign_clips
 from training.signs.shipped import GESTURES, RECIPES
 from training.signs.train import export_network
@@ -38,15 +38,17 @@ def sign_events(source: Source, vocabulary: str) -> tuple[list[SignEvent], float
     """What `kinesight run` would print, and the video's length in seconds."""
     events: list[SignEvent] = []
     source.open()
-    with Engine(source, Options(signs=vocabulary)) as engine:
-        engine.on_result.add(
-            lambda _, result: events.extend(e for e in result.events if isinstance(e, SignEvent))
-        )
-        engine.enable(SignsAnalyzer)
-        engine.start()
+
+    def keep(published: Published) -> None:
+        events.extend(event for event in published.result.events if isinstance(event, SignEvent))
+
+    options = Options().set(VOCABULARY, vocabulary)
+    with start_run(
+        source, options, [SIGNS.name], lambda run: run.results.subscribe("the score", keep)
+    ) as engine:
         engine.ended.wait()
-        if failure := engine.workers["signs"].failure:
-            raise RuntimeError(failure)
+        if engine.failure:
+            raise RuntimeError(engine.failure)
     return events, engine.info.duration_s or 0.0
 
 

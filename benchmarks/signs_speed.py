@@ -16,11 +16,11 @@ import torch
 from benchmarks.common import median_ms, print_table
 from benchmarks.signs_study import SETS, study_parser
 from models_onnx.runtime import Model
+from pipeline.analyzers.signs.clip import Clip
+from pipeline.analyzers.signs.recognizer import Recognizer
+from pipeline.analyzers.signs.spotter import Spotter
+from pipeline.analyzers.signs.vocabulary import load_vocabulary
 from pipeline.frame import Frame
-from pipeline.signs.clip import Clip
-from pipeline.signs.recognizer import Recognizer
-from pipeline.signs.spotter import Spotter
-from pipeline.signs.vocabulary import load_vocabulary
 from training.common.export import to_onnx
 from training.signs.backbone import Backbone, export_backbone, export_paper_backbone
 from training.signs.datasets import UTD_ACTIONS, sign_clips

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from benchmarks.common import print_table
 from benchmarks.signs_study import SETS, Clips, spread, study_parser
 from models_onnx.signs import Backbone
-from pipeline.signs.features import Describer
-from pipeline.signs.recognizer import NULL_BELOW
-from pipeline.signs.teach import learn, make_take
-from pipeline.signs.vocabulary import Take
+from pipeline.analyzers.signs.features import Describer
+from pipeline.analyzers.signs.recognizer import NULL_BELOW
+from pipeline.analyzers.signs.teach import learn, make_take
+from pipeline.analyzers.signs.vocabulary import Take
 from training.signs.datasets import sign_clips
 from training.signs.train import Indices
 

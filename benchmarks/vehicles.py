@@ -8,9 +8,10 @@ from pathlib import Path
 from benchmarks.common import data_parser, print_table
 from models_onnx.vehicles import VehicleModel
 from pipeline.analyzers.vehicles.analyzer import DEFAULT_MIN_SCORE, VehiclesAnalyzer
-from pipeline.events import VehiclesEvent
+from pipeline.analyzers.vehicles.events import VehiclesEvent
+from pipeline.analyzers.vehicles.spec import VEHICLE_WEIGHTS
+from pipeline.opening import open_source
 from pipeline.options import Options
-from pipeline.sources import open_source
 from training.vehicles.datasets import read_scenes
 from training.vehicles.evaluation import MIN_SCORE, average_precision, matched_masks, outcome_of
 
@@ -51,7 +52,7 @@ def accuracy(model: VehicleModel, data: Path) -> None:
 
 def frames_with_vehicles(clip: Path, weights: Path | None, every: int) -> Iterator[bool]:
     with open_source(clip) as source:
-        analyzer = VehiclesAnalyzer(source.info, Options(vehicle_weights=weights))
+        analyzer = VehiclesAnalyzer(source.info, Options().set(VEHICLE_WEIGHTS, weights))
         analyzer.load()
         for frame in islice(source, 0, None, every):
             result = analyzer.process(frame, {})

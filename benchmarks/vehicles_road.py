@@ -11,11 +11,11 @@ from benchmarks.common import data_parser, print_table
 from calibration.model import Calibration
 from calibration.road import road_from_positions
 from models_onnx.vehicles import VehicleModel, paste_mask
-from pipeline.analyzers.vehicles import VehiclesAnalyzer
-from pipeline.events import VehiclesEvent
+from pipeline.analyzers.vehicles.analyzer import VehiclesAnalyzer
+from pipeline.analyzers.vehicles.events import VehiclesEvent
 from pipeline.frame import Frame
+from pipeline.opening import open_source
 from pipeline.options import Options
-from pipeline.sources import open_source
 from pipeline.sources.base import SourceInfo
 
 SIZE_WH = (640, 360)

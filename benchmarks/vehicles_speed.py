@@ -14,7 +14,7 @@ from torchvision.models.detection import maskrcnn_resnet50_fpn
 from benchmarks.common import data_parser, median_ms, print_table
 from models_onnx.vehicles import VehicleModel
 from pipeline.analyzers.vehicles.analyzer import WEAK_SCORE
-from pipeline.sources import open_source
+from pipeline.opening import open_source
 
 
 def whole_run(video: Path) -> tuple[str, int, float, float]:

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from benchmarks.common import data_parser, print_table
-from pipeline.analyzers.vehicles import VehiclesAnalyzer
+from pipeline.analyzers.vehicles.analyzer import VehiclesAnalyzer
+from pipeline.analyzers.vehicles.events import VehiclesEvent
+from pipeline.analyzers.vehicles.spec import LINES, VEHICLE_WEIGHTS
 from pipeline.analyzers.vehicles.tracks import box_ious
-from pipeline.events import CrossingEvent, VehiclesEvent
+from pipeline.opening import open_source
 from pipeline.options import Options
-from pipeline.sources import open_source
+from pipeline.traffic.events import CrossingEvent
 
 HEIGHTS = (0.40, 0.55, 0.70)
 Boxes = Mapping[int, NDArray]  # by frame: rows of id, x1, y1, x2, y2
@@ -61,7 +63,7 @@ def measure(folder: Path, weights: Path | None = None) -> tuple[float, Counts, C
     with open_source(folder / "video.mp4") as source:
         width, height = source.info.size_wh
         lines = tuple((0, y * height, width, y * height) for y in HEIGHTS)
-        analyzer = VehiclesAnalyzer(source.info, Options(lines=lines, vehicle_weights=weights))
+        analyzer = VehiclesAnalyzer(source.info, Options().set(LINES, lines).set(VEHICLE_WEIGHTS, weights))
         analyzer.load()
         for frame in source:
             result = analyzer.process(frame, {})

@@ -21,9 +21,11 @@ from app.window.main import MainWindow
 from benchmarks.clips import scaled_clip
 from benchmarks.common import data_parser, print_table
 from benchmarks.features.footage import Footage
-from pipeline.analyzers.base import Analyzer
-from pipeline.engine import Engine
+from pipeline.analyzers.face.spec import TRACK, Target
+from pipeline.engine.engine import Engine
 from pipeline.frame import Frame, Result
+from pipeline.model.analyzer import Analyzer
+from pipeline.model.spec import ModelSpec
 from pipeline.options import Options
 
 _MODELS = ("gesturer", "signs", "vehicles")
@@ -31,8 +33,6 @@ _MODELS = ("gesturer", "signs", "vehicles")
 
 class SlowModel(Analyzer):
     """Keeps a core busy for half a second a frame."""
-
-    name = "slow"
 
     def load(self) -> None:
         self._noise = np.random.default_rng(0).integers(0, 255, (720, 1280), np.uint8)
@@ -44,6 +44,9 @@ class SlowModel(Analyzer):
 
     def reset(self) -> None:
         pass
+
+
+SLOW = ModelSpec(name="slow", title="Slow", about="", color="#ffffff", analyzer=f"{__name__}:SlowModel")
 
 
 def wait(duration_s: float) -> None:
@@ -94,7 +97,7 @@ def measure(
 
 def run_without_window(request: Request) -> None:
     """The same load through `kinesight run --realtime`, which prints its own table."""
-    left, top, right, bottom = request.options.track or (0, 0, 0, 0)
+    left, top, right, bottom = (request.options[TRACK] or Target((0, 0, 0, 0))).xyxy
     words = ["run", request.source, "--realtime", "--models", ",".join(_MODELS), "--record", request.record]
     words += ["--depth", request.options.depth, "--track", f"{left},{top},{right - left},{bottom - top}"]
     events = subprocess.check_output([sys.executable, "-m", "app", *map(str, words)])
@@ -117,19 +120,23 @@ def main() -> None:
             sequence = arguments.data / "faces/dudek_half"
             clip, (sx, sy) = scaled_clip(sequence / "video.mp4", size_wh, seconds + 1)
             x, y, w, h = np.loadtxt(sequence / "groundtruth.txt", delimiter=",")[0]
-            return Request(str(clip), Options(track=(x * sx, y * sy, (x + w) * sx, (y + h) * sy)), models=())
+            return Request(
+                str(clip),
+                Options().set(TRACK, Target((x * sx, y * sy, (x + w) * sx, (y + h) * sy))),
+                models=(),
+            )
 
         def traffic(session: str) -> Request:
             """Every model has work: a crowded street, with the depth of people who walk."""
             footage = Footage(arguments.data, (640, 480), round(seconds) + 1, folder)
-            options = Options(depth=footage.room()[1], track=(300, 200, 360, 260))
+            options = Options(depth=footage.room()[1]).set(TRACK, Target((300, 200, 360, 260)))
             return Request(str(footage.street()), options, _MODELS, folder / session)
 
         everything = Request("demo", models=_MODELS, record=folder / "demo")
         rows: dict[str, Callable[[], list[object]]] = {
             "tracker": lambda: measure("1280×720, tracker", face((1280, 720)), seconds),
             "slow": lambda: measure(
-                "The same, and a 500 ms model", face((1280, 720)), seconds, lambda _, e: e.enable(SlowModel)
+                "The same, and a 500 ms model", face((1280, 720)), seconds, lambda _, e: e.enable(SLOW)
             ),
             "idle": lambda: measure(
                 "Demo, no model", Request("demo"), seconds, lambda w, _: w.player.switch("face", False)

@@ -27,7 +27,7 @@ class Maps(NamedTuple):
     head: NDArray[np.float32]
 
 
-def shrink(depth_mm: NDArray[np.uint16]) -> NDArray[np.uint16]:
+def downsample_depth(depth_mm: NDArray[np.uint16]) -> NDArray[np.uint16]:
     """A depth picture at `DEPTH_WH`. Pixels are picked, since a mean across an edge is a depth of nothing."""
     small: NDArray[np.uint16] = cv2.resize(depth_mm, DEPTH_WH, interpolation=cv2.INTER_NEAREST_EXACT)
     return small

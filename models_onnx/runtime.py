@@ -65,10 +65,16 @@ class Model:
         if device == "cuda" and obstacle:
             raise ModelError(f"CUDA cannot be used: {obstacle}. Use --device cpu.")
         self._session = session or _session(name, content, [_CPU], threads)
+        self._name, self._content, self._threads = name, content, threads
         self.provider = "CUDA" if _CUDA in self._session.get_providers() else "CPU"
         self.version = hashlib.sha256(content).hexdigest()[:12]
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self.input_names: list[str] = [given.name for given in self._session.get_inputs()]
+
+    def set_threads(self, threads: int) -> None:
+        """ONNX Runtime fixes a session's threads when it opens, so another number takes a new session."""
+        if threads != self._threads and self.provider == "CPU":
+            self._session, self._threads = _session(self._name, self._content, [_CPU], threads), threads
 
     def run(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         """All the outputs, in the model's order. The GIL is released meanwhile."""

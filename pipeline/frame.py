@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self, TypedDict, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Self, TypedDict, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
-from pipeline.events.base import Event
+from pipeline.events import Event
 from pipeline.text import printable
 
-XYXY = tuple[float, float, float, float]
+if TYPE_CHECKING:  # specs import this module, and `--help` imports them
+    import numpy as np
+    from numpy.typing import NDArray
+
 E = TypeVar("E", bound=Event)
 
 
@@ -33,8 +33,8 @@ class Frame:
 
     index: int
     time_s: float
-    color_rgb: NDArray[np.uint8] | None = None
-    depth_mm: NDArray[np.uint16] | None = None  # 0 where the sensor saw nothing
+    color_rgb: "NDArray[np.uint8] | None" = None
+    depth_mm: "NDArray[np.uint16] | None" = None  # 0 where the sensor saw nothing
     file: str | None = None  # the image that it came from
     stored: Mapping[str, "Result"] = field(default_factory=dict)  # a session's own results, by analyzer
     epoch: int = 0  # set by the engine: rises at each break in time
@@ -74,14 +74,23 @@ class Result:
     events: tuple[Event, ...]  # printed, sent and recorded
     detail: object = None  # for the analyzer's panel and overlay alone; a replay has none
     warning: str | None = None  # shown to the user, each time that it is given
+    size_wh: tuple[int, int] | None = None  # of the frame; a replay has none
 
     @classmethod
     def of(cls, frame: Frame, *events: Event, detail: object = None, warning: str | None = None) -> Self:
-        return cls(frame.position, frame.time_s, events, detail, warning)
+        size_wh = None if frame.color_rgb is None and frame.depth_mm is None else frame.size_wh
+        return cls(frame.position, frame.time_s, events, detail, warning, size_wh)
 
     def event(self, kind: type[E]) -> E | None:
         """Its first event of that kind."""
         return next((event for event in self.events if isinstance(event, kind)), None)
+
+
+class Published(NamedTuple):
+    """A result as consumers get it."""
+
+    model: str  # or "user", for an action
+    result: Result
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,5 +1,6 @@
-"""Keeps users' text as text where it is written out."""
+"""Keeps users' text as text where it is written out, and reads what they type."""
 
+import math
 import os
 import re
 from pathlib import Path
@@ -30,3 +31,14 @@ def clock(time_s: float) -> str:
     minutes, seconds = divmod(int(time_s), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def typed_numbers(text: str, count: int, form: str) -> list[float]:
+    """That many numbers, however they are separated. Raises ValueError, which names the `form`."""
+    try:
+        found = [float(part) for part in re.split(r"[,;\s]+", text.strip(" ()[]"))]
+    except ValueError:
+        found = []
+    if len(found) != count or not all(map(math.isfinite, found)):
+        raise ValueError(f"expected {form}, got {text!r}")
+    return found

@@ -1,8 +1,12 @@
 import os
+import socket
+from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+from pythonosc.osc_message import OscMessage
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -29,6 +33,24 @@ def user_folders(tmp_path_factory, monkeypatch):
     for kind in ("CONFIG_HOME", "DATA_HOME", "STATE_HOME", "VIDEOS_DIR", "PICTURES_DIR", "DOCUMENTS_DIR"):
         monkeypatch.setenv(f"XDG_{kind}", str(home / kind.lower()))
     return home
+
+
+@pytest.fixture
+def osc_inbox():
+    """A UDP socket on loopback. `address` is for --osc, and `take()` gives what has come so far."""
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener:
+        listener.bind(("127.0.0.1", 0))
+        listener.setblocking(False)
+        messages = []
+
+        def take():
+            with suppress(BlockingIOError):
+                while True:
+                    message = OscMessage(listener.recv(4096))
+                    messages.append((message.address, message.params))
+            return messages
+
+        yield SimpleNamespace(address=f"127.0.0.1:{listener.getsockname()[1]}", take=take)
 
 
 @pytest.hookimpl(tryfirst=True)

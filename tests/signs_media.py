@@ -4,8 +4,8 @@ import av
 import cv2
 import numpy as np
 
+from pipeline.analyzers.signs.clip import Clip
 from pipeline.frame import Frame
-from pipeline.signs.clip import Clip
 
 PATHS = {  # From a share of the sign, 0 to 1, to a place, -1 to 1 each way.
     "right": lambda t: (2 * t - 1, 0),

@@ -30,12 +30,13 @@ def classify(
         )
 
     from app.console import say
+    from pipeline.analyzers.signs.clip import read_clip
+    from pipeline.analyzers.signs.events import SignEvent
+    from pipeline.analyzers.signs.examples import depth_beside
+    from pipeline.analyzers.signs.recognizer import Recognizer
+    from pipeline.analyzers.signs.vocabulary import load_vocabulary
     from pipeline.errors import KinesightError, describe
-    from pipeline.events import SignEvent, encode_line
-    from pipeline.signs.clip import read_clip
-    from pipeline.signs.examples import depth_beside
-    from pipeline.signs.recognizer import Recognizer
-    from pipeline.signs.vocabulary import load_vocabulary
+    from pipeline.events import encode_line
     from pipeline.text import printable
 
     recognizer = Recognizer(load_vocabulary(signs), device)

@@ -1,6 +1,8 @@
 """`kinesight doctor`: what this machine has, and how to get what it lacks."""
 
 from collections.abc import Iterator
+from contextlib import closing
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 import typer
@@ -29,8 +31,8 @@ def _surroundings() -> Iterator["Finding"]:
     from app.window.launch import NO_DISPLAY, has_display, missing_library
     from models_onnx.runtime import cuda_obstacle
     from pipeline.sources.base import Finding
-    from pipeline.sources.depth_sensors import check_drivers
-    from pipeline.sources.webcam import find_webcams
+    from pipeline.sources.cameras.webcam import find_webcams
+    from pipeline.sources.depth.sensors import check_drivers
 
     problem = missing_library() or (None if has_display() else NO_DISPLAY)
     yield Finding("Window", problem is None, problem or "a display and Qt's libraries are there")
@@ -45,19 +47,26 @@ def _surroundings() -> Iterator["Finding"]:
 
 def _models() -> Iterator["Finding"]:
     """Loads each analyzer, and gives it a frame of the demo."""
-    from pipeline.analyzers import ANALYZERS, analyzer_class
+    from pipeline.engine.start import with_defaults
     from pipeline.errors import describe
+    from pipeline.frame import Result
+    from pipeline.model import registry
+    from pipeline.model.requirements import with_required
+    from pipeline.opening import open_source
     from pipeline.options import Options
-    from pipeline.sources import open_source
     from pipeline.sources.base import Finding
 
     with open_source("demo") as demo:
         frame = next(iter(demo))
-    for name in ANALYZERS:
+    options = with_defaults(demo.info, Options())
+    results: dict[str, Result] = {}
+    for spec in with_required(registry.specs().values(), demo.info, options):
+        name = spec.name
         try:
-            analyzer = analyzer_class(name)(demo.info, Options(track=demo.info.first_face))
-            analyzer.load()
-            analyzer.process(frame, {})
+            with closing(resolve_name(spec.analyzer)(demo.info, options)) as analyzer:
+                analyzer.load()
+                if result := analyzer.process(frame, dict(results)):
+                    results[name] = result
         except Exception as error:  # whatever is wrong, the other models are still checked
             yield Finding(f"Model {name}", False, f"{describe(error)}\nInstall Kinesight again.")
         else:

@@ -39,13 +39,14 @@ def export(
     if not start <= (end_s := math.inf if end is None else end):
         raise typer.BadParameter("it must not be before --start.", param_hint="--end")
 
-    from app.console import STOP_SIGNALS, progress_bar, say
+    from app.console import progress_bar, say
+    from app.signals import STOP_SIGNALS
     from pipeline.sessions.export.run import export_session
     from pipeline.sessions.session import open_session
 
     opened, paint = open_session(session), None
     if kind == "mp4":
-        from app.sessions.painting import ExportPainter
+        from app.features.sessions.painting import ExportPainter
 
         paint = ExportPainter()
     stopped: list[int] = []

@@ -1,160 +1,117 @@
 """`kinesight run`: the engine without a window."""
 
-import errno
 import gc
-import os
 import signal
 import sys
-import threading
 import time
-from dataclasses import replace
 
-from rich.table import Table
-
-from app.console import STOP_SIGNALS, console, progress_bar, say
-from app.osc import OscSender
+from app.commands.run_summary import print_summary
+from app.console import console, progress_bar, say
 from app.request import Request
-from pipeline.analyzers import analyzer_class
-from pipeline.engine import Engine
-from pipeline.errors import KinesightError, describe
-from pipeline.events import encode_line
-from pipeline.frame import Result
-from pipeline.notice import Notice
+from app.signals import STOP_SIGNALS
+from pipeline.engine.channel import Consumer
+from pipeline.engine.engine import Engine
+from pipeline.engine.report import Outcome
+from pipeline.engine.start import start_run
+from pipeline.frame import Published
+from pipeline.opening import open_source
+from pipeline.outputs.json_lines import JsonLines
+from pipeline.outputs.osc import OscSender
 from pipeline.sessions.recorder import Recorder
-from pipeline.sources import open_source
 
 _POLL_S = 0.1
-_PIPE_CLOSED = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 
 
 def run_headless(request: Request, print_events: bool = True) -> int:
-    """Runs to the end of the source, or to Ctrl-C. Returns the exit code."""
-    osc = OscSender(*request.osc) if request.osc else None
+    """Runs to the end of the source, or to a signal. Returns the exit code."""
+    run = _Run(request, print_events)
     source = open_source(request.source or "demo", request.options)
-    options = replace(request.options, track=request.options.track or source.info.first_face)
-    recorder = None
-    with Engine(source, options, request.realtime) as engine:
-        run = _Run(engine)
-        gc.disable()  # loading makes many objects and no garbage
-        engine.enable(*map(analyzer_class, _wanted(request, engine)))
-        run.await_models()
-        gc.freeze()
-        gc.enable()
-        if print_events:
-            engine.on_result.add(run.print_events)
-        if osc is not None:
-            osc.attach(engine)
-        if request.record is not None:
-            recorder = Recorder(engine, request.record)
-            recorder.start()
-        run.play(recorder)
-        if not run.pipe_closed:
-            run.print_summary()
-    if recorder is not None:
-        console.print(recorder.summary())
-    return int(run.failed)
-
-
-def _wanted(request: Request, engine: Engine) -> list[str]:
-    options, names = engine.options, list(request.models or ())
-    duration_s = engine.info.duration_s
-    if options.track and duration_s is not None and options.track_at_s >= duration_s:
-        raise KinesightError(
-            f"--track starts at {options.track_at_s:g} s, and {engine.info.name} lasts {duration_s:.1f} s."
+    gc.disable()  # loading makes many objects and no garbage
+    with console.status("Loading"):
+        engine = start_run(
+            source, request.options, request.models or (), run.attach, realtime=request.realtime
         )
-    needs = {"--follow-gesturer": (options.follow_gesturer, "gesturer")}
-    needs |= {"--line": (bool(options.lines), "vehicles"), "--signs": (bool(options.signs), "signs")}
-    for option, (given, model) in needs.items():
-        if given and model not in names:
-            say("warning", f"{option} does nothing without --models {model}.")
-    return ["face", *names] if options.track or options.follow_gesturer else names
+    with engine:
+        run.watch(engine)
+        return run.conclude(engine)
 
 
 class _Run:
-    def __init__(self, engine: Engine) -> None:
-        self.failed = False
-        self.pipe_closed = False
-        self._engine = engine
-        self._stop = threading.Event()
-        self._reported: set[str] = set()
-        self._elapsed_s = 0.0
-        self._meters = engine.stage_meters()
-        engine.on_notice.add(self._report)
+    def __init__(self, request: Request, print_events: bool) -> None:
+        self._request, self._print_events = request, print_events
+        self._osc = OscSender(*request.osc) if request.osc else None
+        self._printer: JsonLines | None = None
+        self._stdout: Consumer[Published] | None = None
+        self._recorder: Recorder | None = None
+        self._signal: signal.Signals | None = None
 
-    def await_models(self) -> None:
-        """A model that cannot load ends the run before anything is written."""
-        workers = self._engine.workers.values()
-        with console.status("Loading"):
-            while any(worker.loading for worker in workers):
-                time.sleep(0.01)
-        for worker in workers:
-            if worker.failure is not None:
-                raise KinesightError(worker.failure)
-
-    def play(self, recorder: Recorder | None) -> None:
-        engine = self._engine
+    def attach(self, engine: Engine) -> None:
+        gc.freeze()
+        gc.enable()
+        self._notices = engine.notices.mailbox("stderr")
+        for option in engine.options.values:
+            if option.needs is not None and option.needs not in engine.workers:
+                say("warning", f"{option.flag} does nothing without --models {option.needs}.")
+        if self._print_events:
+            self._printer = JsonLines(sys.stdout.fileno())
+            self._stdout = engine.results.subscribe("stdout", self._printer)
+        if self._osc is not None:
+            self._osc.attach(engine)
+        if self._request.record is not None:
+            self._recorder = Recorder(engine, self._request.record)
+            self._recorder.start()
         for number in STOP_SIGNALS:
             signal.signal(number, self._interrupt)
-        started = time.perf_counter()
-        engine.start()
+        self._started_at = time.perf_counter()
+
+    def watch(self, engine: Engine) -> None:
+        """Shows progress and notices until the run is over."""
         with progress_bar() as bar:
             task = bar.add_task(engine.info.name, total=engine.info.frame_count)
-            while not (engine.ended.wait(_POLL_S) or self._stop.is_set()):
+            while not (engine.ended.wait(_POLL_S) or self._is_cut_short(engine)):
                 bar.update(task, completed=engine.meters["render"].frames)
-                self._report_failed_models()
-                working = any(worker.active for worker in engine.workers.values())
-                if self.failed and not (working or (recorder and recorder.recording)):
-                    break
-        self._report_failed_models()
-        self._meters = engine.stage_meters()
-        if recorder is not None:
-            recorder.stop()
-        self._elapsed_s = time.perf_counter() - started
+                self._say_notices()
 
-    def print_events(self, _: str, result: Result) -> None:
-        if self._stop.is_set():
-            return
-        lines = b"".join(map(encode_line, result.events))
-        try:
-            while lines:  # unbuffered, so that a reader who has stopped reading cannot hold up the exit
-                lines = lines[os.write(sys.stdout.fileno(), lines) :]
-        except OSError as error:
-            self.pipe_closed = error.errno in _PIPE_CLOSED
-            if not self.pipe_closed:
-                self._report(Notice("error", f"the events cannot be written: {describe(error)}"))
-            self._stop.set()
+    def conclude(self, engine: Engine) -> int:
+        """Stops the run, says how it ended, and returns the exit code."""
+        meters, elapsed_s = engine.stage_meters(), time.perf_counter() - self._started_at
+        if engine.ended.is_set():
+            if self._recorder is not None:
+                self._recorder.stop()
+            # A live run does not wait for a slow reader, so its last events may still be queued.
+            while self._signal is None and not engine.results.await_idle(_POLL_S):
+                self._say_notices()
+        engine.stop()
+        if self._recorder is not None:
+            self._recorder.stop()
+        report = engine.report()
+        self._say_notices()
+        if not self._reader_gone():
+            print_summary(engine, meters, elapsed_s)
+        if self._recorder is not None:
+            console.print(self._recorder.summary())
+        # A camera has no end but a signal. A file that is stopped by another program is a job left undone.
+        undone = report.outcome is Outcome.STOPPED or bool(self._stdout and self._stdout.lost)
+        if report.outcome is Outcome.FAILED:
+            return 1
+        if undone and not engine.info.live and self._signal not in (None, signal.SIGINT):
+            return 128 + (self._signal or 0)
+        return 0
 
-    def print_summary(self) -> None:
-        engine = self._engine
-        frames = engine.meters["render"].frames
-        if self.failed and not any(worker.meter.frames for worker in engine.workers.values()):
-            return
-        rate = frames / max(self._elapsed_s, 1e-3)
-        console.print(f"{engine.info.name}: {frames} frames in {self._elapsed_s:.1f} s ({rate:.0f} fps)")
-        table = Table("stage", box=None, pad_edge=False)
-        for title in ("frames", "skipped", "ms a frame", "latency ms", "99th percentile"):
-            table.add_column(title, justify="right")
-        for name, meter in self._meters.items():
-            figures, worker = meter.figures(), engine.workers.get(name)
-            times = (f"{ms:.1f}" for ms in (figures.work_ms, figures.median_ms, figures.p99_ms))
-            title = f"{name} ({worker.analyzer.provider})" if worker else name
-            table.add_row(title, str(figures.frames), str(figures.skipped), *times)
-        console.print(table)
-        for worker in engine.workers.values():
-            if line := worker.analyzer.summary():
-                console.print(line)
+    def _is_cut_short(self, engine: Engine) -> bool:
+        if self._signal is not None or self._reader_gone() or (self._stdout and self._stdout.failure):
+            return True
+        recording = self._recorder is not None and self._recorder.recording
+        working = recording or any(worker.active for worker in engine.wanted.values())
+        return engine.failure is not None and not working
+
+    def _reader_gone(self) -> bool:
+        return self._printer is not None and self._printer.reader_gone
+
+    def _say_notices(self) -> None:
+        for notice in self._notices.take_all():
+            say(notice.level, notice.text)
 
     def _interrupt(self, number: int, _: object) -> None:
         signal.signal(number, signal.SIG_DFL)  # a second Ctrl-C does not wait
-        self._stop.set()
-
-    def _report(self, notice: Notice) -> None:
-        self.failed |= notice.level == "error"
-        say(notice.level, notice.text)
-
-    def _report_failed_models(self) -> None:
-        engine = self._engine
-        for name, worker in engine.workers.items():
-            if worker.failure is not None and name not in self._reported:
-                self._reported.add(name)
-                self._report(Notice("error", worker.failure))
+        self._signal = signal.Signals(number)

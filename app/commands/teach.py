@@ -10,8 +10,8 @@ from pipeline.errors import KinesightError
 from pipeline.options import Device
 
 if TYPE_CHECKING:
-    from pipeline.signs.clip import Stream
-    from pipeline.signs.examples import Example
+    from pipeline.analyzers.signs.clip import Stream
+    from pipeline.analyzers.signs.examples import Example
 
 Streams = Literal["auto", "color", "depth", "rgbd"]
 Clips = Annotated[
@@ -40,9 +40,9 @@ def teach(
 ) -> None:
     """Learn signs from a few clips of each, in seconds."""
     from app.console import progress_bar, say
-    from pipeline.signs.examples import check_labels
-    from pipeline.signs.lesson import Lesson
-    from pipeline.signs.teach import check_take_count
+    from pipeline.analyzers.signs.examples import check_labels
+    from pipeline.analyzers.signs.lesson import Lesson
+    from pipeline.analyzers.signs.teach import check_take_count
 
     examples = gather_examples(clips, mirrored)
     if add:
@@ -65,7 +65,7 @@ def teach(
 
 def gather_examples(clips: Path, mirrored: bool) -> "list[Example]":
     from app.console import say
-    from pipeline.signs.examples import find_examples, unmirrored
+    from pipeline.analyzers.signs.examples import find_examples, unmirrored
 
     skipped: list[Path] = []
     examples = find_examples(clips, skipped.append)
@@ -84,7 +84,7 @@ def choose_streams(examples: "list[Example]", choice: Streams) -> "tuple[Stream,
 
 def check_output(output: Path, force: bool, remedy: str = "Use --force to replace it.") -> None:
     """Find out now, and not after the work, that the file cannot be written."""
-    from calibration.storage import try_writing
+    from pipeline.storage import try_writing
 
     if output.is_dir():
         raise KinesightError(f"{output} is a folder. Give --output a file name, such as my.signs.")

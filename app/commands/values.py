@@ -1,14 +1,13 @@
 """Reads the values of command-line options, as people type them."""
 
-import math
 import re
+from typing import Any
 
 import typer
 
-from pipeline.analyzers import ANALYZERS
-from pipeline.options import Line
-
-MODELS = tuple(name for name in ANALYZERS if name != "face")
+from pipeline.model import registry
+from pipeline.options import Option
+from pipeline.text import typed_numbers
 
 
 def _wrong(option: str, message: str) -> typer.BadParameter:
@@ -17,37 +16,30 @@ def _wrong(option: str, message: str) -> typer.BadParameter:
 
 def numbers(option: str, text: str, count: int, form: str) -> list[float]:
     try:
-        found = [float(part) for part in re.split(r"[,;\s]+", text.strip(" ()[]"))]
-    except ValueError:
-        found = []
-    if len(found) != count or not all(map(math.isfinite, found)):
-        raise _wrong(option, f"expected {form}, got {text!r}")
-    return found
+        return typed_numbers(text, count, form)
+    except ValueError as error:
+        raise _wrong(option, str(error)) from None
 
 
-def track_box(text: str) -> tuple[tuple[float, float, float, float], float]:
-    """The box as xyxy, and its time."""
-    box, at, seconds = text.partition("@")
-    x, y, width, height = numbers("--track", box, 4, "X,Y,W,H[@SECONDS]")
-    (time_s,) = numbers("--track", seconds.removesuffix("s"), 1, "seconds after @") if at else (0.0,)
-    if min(width, height) <= 0 or time_s < 0:
-        raise _wrong("--track", f"the width and height must be above 0, and the time 0 or more: {text!r}")
-    return (x, y, x + width, y + height), time_s
+def model_option(option: Option[Any], typed: Any) -> Any:
+    try:
+        return option.parse(typed) if option.parse else typed
+    except ValueError as error:
+        raise _wrong(option.flag, str(error)) from None
 
 
-def counting_line(text: str) -> Line:
-    x1, y1, x2, y2 = numbers("--line", text, 4, "X1,Y1,X2,Y2")
-    if (x1, y1) == (x2, y2):
-        raise _wrong("--line", f"both ends are the same point: {text!r}")
-    return x1, y1, x2, y2
+def listed_models() -> list[str]:
+    """Those that --models takes."""
+    return [name for name, spec in registry.specs().items() if not spec.started_by]
 
 
 def model_names(text: str) -> tuple[str, ...]:
-    names = set(re.findall(r"[^,\s]+", text.lower()))
-    if unknown := sorted(names - set(MODELS)):
-        hint = " A face is followed with --track." if "face" in unknown else ""
-        raise _wrong("--models", f"{unknown[0]!r} is not one of {', '.join(MODELS)}.{hint}")
-    return tuple(name for name in MODELS if name in names)
+    names, listed = set(re.findall(r"[^,\s]+", text.lower())), listed_models()
+    if unknown := sorted(names - set(listed)):
+        spec = registry.specs().get(unknown[0])
+        hint = f" It is started with {spec.started_by[0].flag}." if spec else ""
+        raise _wrong("--models", f"{unknown[0]!r} is not one of {', '.join(listed)}.{hint}")
+    return tuple(name for name in listed if name in names)
 
 
 def frame_size(text: str) -> tuple[int, int]:

@@ -1,13 +1,17 @@
 """The options that the window and `run` share. One function serves both commands."""
 
+from collections.abc import Callable, Mapping
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from app.commands import values
 from app.request import Request
-from pipeline.options import MAX_FPS, Device, Options, TrackerKind
+from pipeline.errors import KinesightError
+from pipeline.model import registry
+from pipeline.options import MAX_FPS, Device, Option, Options
 from pipeline.text import typed_path
 
 _SOURCE_HELP = (
@@ -20,27 +24,47 @@ def _option(metavar: str, text: str, **settings: object) -> object:
     return typer.Option(metavar=metavar, help=text, show_default=False, **settings)  # type: ignore[call-overload]
 
 
-def watch(
-    context: typer.Context,
+def watch_command() -> Callable[..., None]:
+    """The command, with the options of every registered model after its own."""
+    by_parameter = {
+        f"model_option_{number}": option
+        for number, option in enumerate(o for spec in registry.specs().values() for o in spec.options)
+    }
+
+    def watch(*, context: typer.Context, **typed: Any) -> None:
+        given = {option: typed.pop(name) for name, option in by_parameter.items()}
+        chosen = {o: values.model_option(o, value) for o, value in given.items() if value is not None}
+        _start(context, _request(chosen, **typed))
+
+    keyword = Parameter.KEYWORD_ONLY
+    parameters = [Parameter("context", keyword, annotation=typer.Context)]
+    parameters += [each.replace(kind=keyword) for each in list(signature(_request).parameters.values())[1:]]
+    parameters += [_parameter(name, option) for name, option in by_parameter.items()]
+    # Typer reads a command's options from these two.
+    watch.__dict__["__signature__"] = Signature(parameters)
+    watch.__annotations__ = {each.name: each.annotation for each in parameters}
+    return watch
+
+
+def _parameter(name: str, option: Option[Any]) -> Parameter:
+    least, most = option.bounds
+    text = option.help + (f"  [default: {option.default}]" if option.default else "")
+    declared = typer.Option(
+        option.flag, metavar=option.metavar, help=text, min=least, max=most, show_default=False
+    )
+    annotation: Any = Annotated[option.typed_as | None, declared]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def _request(
+    model_options: Mapping[Option[Any], Any],
     source: Annotated[str | None, typer.Argument(metavar="SOURCE", help=_SOURCE_HELP)] = None,
-    track: Annotated[str | None, _option("X,Y,W,H[@SECONDS]", "Follow the face in this box.")] = None,
-    tracker: Annotated[TrackerKind, typer.Option(help="The tracking algorithm.")] = "default",
-    models: Annotated[str | None, _option("NAMES", f"Any of {','.join(values.MODELS)}.")] = None,
-    follow_gesturer: Annotated[
-        bool, typer.Option("--follow-gesturer", help="Follow the face of whoever gestures.")
-    ] = False,
+    models: Annotated[str | None, _option("NAMES", f"Any of {','.join(values.listed_models())}.")] = None,
     depth: Annotated[Path | None, _option("PATH", "A 16-bit video or PNG folder, in millimetres.")] = None,
     record: Annotated[Path | None, _option("DIR", "Record a session into this new folder.")] = None,
     realtime: Annotated[
         bool, typer.Option("--realtime", help="Play a file at its own speed, as a camera would.")
     ] = False,
-    signs: Annotated[str | None, _option("FILE", "A vocabulary's name, or a file from `teach`.")] = None,
-    line: Annotated[
-        list[str] | None, _option("X1,Y1,X2,Y2", "Count vehicles across this line. May be repeated.")
-    ] = None,
-    min_score: Annotated[float | None, _option("S", "Leave out vehicles below it.", min=0, max=1)] = None,
-    vehicle_weights: Annotated[Path | None, _option("FILE", "A model from `train vehicles`.")] = None,
-    gesturer_weights: Annotated[Path | None, _option("FILE", "A model from `train gesturer`.")] = None,
     calibration: Annotated[Path | None, _option("FILE", "A file from `calibrate`.")] = None,
     fps: Annotated[
         float | None, _option("N", "The rate of an image folder or a webcam.", min=0.01, max=MAX_FPS)
@@ -48,37 +72,37 @@ def watch(
     size: Annotated[str | None, _option("WxH", "The frame size to ask of a webcam.")] = None,
     osc: Annotated[str | None, _option("HOST:PORT", "Send events there as OSC messages.")] = None,
     device: Annotated[Device, typer.Option(help="Where the models run.")] = "auto",
-) -> None:
-    box, box_time_s = (None, 0.0) if track is None else values.track_box(track)
-    options = Options(
-        depth=depth,
-        calibration=calibration,
-        fps=fps,
-        size_wh=None if size is None else values.frame_size(size),
-        track=box,
-        track_at_s=box_time_s,
-        tracker=tracker,
-        follow_gesturer=follow_gesturer,
-        signs=signs,
-        lines=tuple(values.counting_line(text) for text in line or ()),
-        min_score=min_score,
-        vehicle_weights=vehicle_weights,
-        gesturer_weights=gesturer_weights,
-        device=device,
-    )
+) -> Request:
+    """Its parameters after the first are the options that belong to no model."""
+    size_wh = None if size is None else values.frame_size(size)
+    options = Options(depth, calibration, fps, size_wh, device, values=model_options)
     names = None if models is None else values.model_names(models)
     address = None if osc is None else values.host_and_port(osc)
-    if record is not None:
+    return Request(source, options, names, record, realtime, address)
+
+
+def _start(context: typer.Context, request: Request) -> None:
+    if request.record is not None:
         from pipeline.sessions.folders import check_new_folder
 
-        check_new_folder(typed_path(record))
-    request = Request(source, options, names, record, realtime, address)
+        check_new_folder(typed_path(request.record))
     if context.info_name != "run":
-        from app.window.launch import open_window
+        from app.window.launch import has_display, open_window
 
-        raise typer.Exit(open_window(request))
-    if source is None:
+        raise typer.Exit(open_window(request) if has_display() else _without_display(request))
+    if request.source is None:
         raise typer.BadParameter("say what to run on, such as: kinesight run demo", param_hint="SOURCE")
     from app.commands.run import run_headless
 
     raise typer.Exit(run_headless(request))
+
+
+def _without_display(request: Request) -> int:
+    from app.commands.run import run_headless
+    from app.console import say
+    from app.window.launch import NO_DISPLAY
+
+    if request.source not in (None, "demo"):
+        raise KinesightError(f"{NO_DISPLAY}. To work without one: kinesight run SOURCE")
+    say("info", f"{NO_DISPLAY.capitalize()}, so the demo runs once without one.")
+    return run_headless(request, print_events=False)

@@ -6,12 +6,12 @@ from pkgutil import resolve_name
 from PySide6.QtGui import QGuiApplication
 
 from app.overlay.canvas import Canvas, Layer
-from pipeline.analyzers import ANALYZERS
 from pipeline.frame import Scene
+from pipeline.model import registry
 
 
 class Overlay:
-    """Analyzer `name` is drawn by `NameLayer` in `app.overlay.name`."""
+    """Each model is drawn by the layer that its spec names."""
 
     def __init__(self) -> None:
         self._layers: dict[str, Layer] = {}
@@ -20,10 +20,10 @@ class Overlay:
     def paint(self, canvas: Canvas, scene: Scene) -> None:
         if scene.frame.epoch != self._epoch:
             self._layers, self._epoch = {}, scene.frame.epoch
-        for name in reversed(ANALYZERS):  # the face goes on top
-            if result := scene.results.get(name):
+        for name, spec in reversed(list(registry.specs().items())):  # the first goes on top
+            if spec.layer is not None and (result := scene.results.get(name)):
                 if name not in self._layers:
-                    self._layers[name] = resolve_name(f"app.overlay.{name}:{name.title()}Layer")()
+                    self._layers[name] = resolve_name(spec.layer)()
                 canvas.painter.save()
                 self._layers[name].paint(canvas, scene.frame, result)
                 canvas.painter.restore()

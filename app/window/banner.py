@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton, QWi
 
 from app.theme import ACCENT, ERROR, RAISED, WARNING, icon
 from app.widgets import label, sentence
+from app.window.context import Offer
 
 _COLORS = {"info": ACCENT, "warning": WARNING, "error": ERROR}
 _INFO_MS = 5000
@@ -38,8 +39,7 @@ class Banner(QFrame):
         view.installEventFilter(self)
         self.hide()
 
-    def say(self, level: str, text: str, offer: tuple[str, Callable[[], object]] | None = None) -> None:
-        """`offer` is a button's text, and what it does."""
+    def say(self, level: str, text: str, offer: Offer | None = None) -> None:
         self.setStyleSheet(
             f"Banner {{ background: {RAISED.name()}; border-radius: 6px;"
             f" border-left: 4px solid {_COLORS[level].name()}; }}"

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from app.request import Request
+from app.signals import STOP_SIGNALS
 from pipeline.errors import KinesightError, describe, log
 
 NO_DISPLAY = "there is no display to open a window on"
@@ -38,8 +39,6 @@ def missing_library() -> str | None:
 
 def open_window(request: Request) -> int:
     """Returns the exit code once the window is closed."""
-    if not has_display():
-        return _without_display(request)
     if not os.environ.get("WAYLAND_DISPLAY") and (problem := missing_library()):
         raise KinesightError(problem)
 
@@ -64,20 +63,10 @@ def open_window(request: Request) -> int:
     apply_theme(application)
     window = MainWindow(request)
     sys.excepthook = lambda _, error, __: window.say("error", describe(error))
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: application.exit())
     window.show()
     QTimer.singleShot(_LOADED_MS, gc.enable)
     application.exec()
     window.close()
-    return 0
-
-
-def _without_display(request: Request) -> int:
-    from app.commands.run import run_headless
-    from app.console import say
-
-    if request.source not in (None, "demo"):
-        raise KinesightError(f"{NO_DISPLAY}. To work without one: kinesight run SOURCE")
-    say("info", f"{NO_DISPLAY.capitalize()}, so the demo runs once without one.")
-    return run_headless(request, print_events=False)
+    return int(window.failed_closing)

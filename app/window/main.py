@@ -1,6 +1,5 @@
 """The main window: puts the view, the bars and the panels together, and remembers their layout."""
 
-from collections.abc import Callable
 from pkgutil import resolve_name
 
 import platformdirs
@@ -17,38 +16,44 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from app import calibrate, sessions
-from app.osc import OscSender
 from app.overlay.canvas import Canvas
-from app.panels.base import ModelPanel
-from app.panels.performance import PerformancePanel
 from app.request import Request
 from app.theme import TEXT
 from app.widgets import action
 from app.window.analysis import Analysis
 from app.window.banner import Banner
+from app.window.context import FeatureContext, Offer
 from app.window.dock import Dock
+from app.window.panel import ModelPanel
+from app.window.performance import PerformancePanel
 from app.window.player import Player
 from app.window.sources import SourcePicker
 from app.window.transport import Transport
 from app.window.view import VideoView
 from app.window.view_controls import ViewControls
-from pipeline.analyzers import ANALYZERS
-from pipeline.engine import Engine
+from pipeline.engine.engine import Engine
+from pipeline.engine.start import with_triggered
+from pipeline.model import registry
 from pipeline.notice import Notice
+from pipeline.outputs.osc import OscSender
 
 _TICK_MS = 200
+# What the window has besides models. Each is a class that takes a FeatureContext.
+_FEATURES = ("app.features.sessions.feature:Sessions", "app.features.calibration.menu:CalibrateMenu")
 
 
 class MainWindow(QMainWindow):
-    """Panels and features reach `player`, `view`, `settings`, `menus`, `toolbar`, `below_view` and `say`."""
+    """It knows no model by name, and its parts know it only as a `FeatureContext`."""
 
-    ticked = Signal()  # five times a second
-    escaped = Signal()  # Esc, when there is no drag, tool or full screen to leave
+    ticked = Signal()
+    escaped = Signal()
 
     def __init__(self, request: Request) -> None:
         super().__init__()
         self.request = request
+        self.failed_closing = False
+        self._closing = False
+        self._last_words: set[str] = set()  # said while closing
         folder = platformdirs.user_config_path("kinesight", appauthor=False)
         self.settings = QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)
         self.player = Player(self, request.options, self._first_models())
@@ -64,12 +69,14 @@ class MainWindow(QMainWindow):
         self._awaits_models = False
         self.view.decorations.append(self._paint_loading)
         self._connect_player()
-        self.sources = SourcePicker(self)
+        self.below_view = QVBoxLayout(centre := QWidget())
+        self.setCentralWidget(centre)
+        self.context = self._make_context()
+        self.sources = SourcePicker(self.context, self.player)
         self._build_centre()
         self._build_panels()
         self._build_toolbar()
-        sessions.install(self)
-        calibrate.install(self)
+        self.features = [resolve_name(name)(self.context) for name in _FEATURES]
         self._finish_menus()
         self._restore_layout()
         self.setWindowTitle("Kinesight")
@@ -85,9 +92,16 @@ class MainWindow(QMainWindow):
         else:
             self.sources.open_device(request.source, self.player.options)
 
-    def say(self, level: str, text: str, offer: tuple[str, Callable[[], object]] | None = None) -> None:
-        """Shows a message. The level is info, warning or error; `offer` is a button and what it does."""
-        self.banner.say(level, text, offer)
+    def say(self, level: str, text: str, offer: Offer | None = None) -> None:
+        """Shows a message. Once the window is closing nobody would see it, so bad news goes to stderr."""
+        if not self._closing:
+            self.banner.say(level, text, offer)
+        elif level != "info" and text not in self._last_words:
+            from app.console import say
+
+            say(level, text)
+            self._last_words.add(text)
+            self.failed_closing |= level == "error"
 
     def add_dock(self, name: str, title: str, content: QWidget, switch: QWidget | None = None) -> QDockWidget:
         """A panel at the right. Closing it only hides it."""
@@ -109,8 +123,9 @@ class MainWindow(QMainWindow):
         self.player.open(url.toLocalFile() or url.toString())
 
     def closeEvent(self, _: QCloseEvent) -> None:
-        if not self._timer.isActive():
+        if self._closing:
             return
+        self._closing = True
         self._timer.stop()
         if self.isFullScreen():
             self.full_screen.trigger()
@@ -121,40 +136,59 @@ class MainWindow(QMainWindow):
         self.player.close()
 
     def _first_models(self) -> set[str]:
-        request = self.request
-        remembered = set(str(self.settings.value("models", "face")).split(",")) & set(ANALYZERS)
-        models = remembered if request.models is None else {"face", *request.models}
-        wants_face = request.options.track or request.options.follow_gesturer
-        return models | {"face"} if wants_face else models
+        """A model that idles until it has a target costs nothing, so it is on unless it was switched off."""
+        request, specs = self.request, registry.specs()
+        idlers = [name for name, spec in specs.items() if spec.started_by]
+        remembered = set(str(self.settings.value("models", ",".join(idlers))).split(",")) & set(specs)
+        models = remembered if request.models is None else {*idlers, *request.models}
+        return with_triggered(models, request.options)
+
+    def _make_context(self) -> FeatureContext:
+        return FeatureContext(
+            request=self.request,
+            player=self.player,
+            view=self.view,
+            settings=self.settings,
+            window=self,
+            menus=self.menus,
+            toolbar=self.toolbar,
+            below_view=self.below_view,
+            add_dock=self.add_dock,
+            show_panel=self.show_panel,
+            say=self.say,
+            hide_message=self.banner.hide,
+            ticked=self.ticked,
+            escaped=self.escaped,
+        )
 
     def _connect_player(self) -> None:
         self.player.opening.connect(self._opening)
-        self.player.opened.connect(self._opened)
+        self.player.attaching.connect(self._attach)
         self.player.failed.connect(self._failed)
         self.player.noticed.connect(self._noticed)
         if self.request.osc is not None:
             self._osc = OscSender(*self.request.osc)
-            self.player.opened.connect(self._osc.attach)
+            self.player.attaching.connect(self._osc.attach)
 
     def _build_centre(self) -> None:
-        self.transport, self.analysis = Transport(self), Analysis(self)
-        centre = QWidget()
-        self.below_view = QVBoxLayout(centre)
+        self.transport, self.analysis = (
+            Transport(self.context, self.player),
+            Analysis(self.context, self.player),
+        )
         self.below_view.setContentsMargins(0, 0, 0, 0)
         self.below_view.setSpacing(0)
         self.below_view.addWidget(self.view, 1)
         self.below_view.addWidget(self.analysis)
         self.below_view.addWidget(self.transport)
-        self.setCentralWidget(centre)
         self.view.setFocus()
 
     def _build_panels(self) -> None:
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         below_toggles = self.menus["Models"].addSeparator()
-        for name in ANALYZERS:
-            panel = resolve_name(f"app.panels.{name}:{name.title()}Panel")(self)
+        for name, spec in registry.specs().items():
+            panel = (resolve_name(spec.panel) if spec.panel else ModelPanel)(self.context, spec)
             self.panels[name] = panel
-            self.add_dock(name, panel.title, panel, panel.switch)
+            self.add_dock(name, spec.title, panel, panel.switch)
             self.menus["Models"].insertAction(below_toggles, panel.toggle)
         first, *others = self._docks.values()
         for dock in others:
@@ -180,7 +214,7 @@ class MainWindow(QMainWindow):
             button = bar.widgetForAction(labelled)
             assert isinstance(button, QToolButton)
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.controls = ViewControls(self)
+        self.controls = ViewControls(self.context)
         self.full_screen = action(self, "Full screen", self._set_full_screen, "F11", "full", checkable=True)
         action(self, "Let go", self._escape, "Esc")
 
@@ -231,7 +265,7 @@ class MainWindow(QMainWindow):
         self.banner.hide()
         self.view.update()
 
-    def _opened(self, engine: Engine) -> None:
+    def _attach(self, engine: Engine) -> None:
         # Qt reads "[*]" in a title as a placeholder, unless it is doubled.
         self.setWindowTitle(f"{engine.info.name.replace('[*]', '[*][*]')} – Kinesight")
         self.view.attach(engine)
@@ -252,6 +286,7 @@ class MainWindow(QMainWindow):
 
     def _tick(self) -> None:
         self.player.deliver_results()
+        self.player.deliver_notices()
         engine = self.player.engine
         awaits_models = engine is not None and engine.capture.awaits_models
         if awaits_models != self._awaits_models:

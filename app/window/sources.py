@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction
@@ -11,14 +10,12 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QToolButton
 
 from app.theme import icon
 from app.widgets import action
-from pipeline.engine import Engine
+from app.window.context import FeatureContext
+from app.window.player import Player
+from pipeline.opening import find_devices
 from pipeline.options import Options
-from pipeline.sources import find_devices
-from pipeline.sources.base import Device
+from pipeline.sources.base import Device, SourceInfo
 from pipeline.text import typed_path
-
-if TYPE_CHECKING:
-    from app.window.main import MainWindow
 
 _RECENT = 8
 _SIZES = {"Camera's own size": None} | {
@@ -36,9 +33,9 @@ def _is_webcam(spec: str) -> bool:
 
 
 class SourcePicker(QObject):
-    def __init__(self, main: "MainWindow") -> None:
-        super().__init__(main)
-        self._main, self._player, self._settings = main, main.player, main.settings
+    def __init__(self, context: FeatureContext, player: Player) -> None:
+        super().__init__(context.window)
+        self._context, self._player, self._settings = context, player, context.settings
         self.button = QToolButton()
         self.button.setIcon(icon("open"))
         self.button.setText("Source")
@@ -47,12 +44,12 @@ class SourcePicker(QObject):
         self.button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.menu = QMenu(self.button)
         self.button.setMenu(self.menu)
-        self.recent = QMenu("Open recent", main)
+        self.recent = QMenu("Open recent", context.window)
         self.recent.aboutToShow.connect(self._list_recent)
         openers = [
-            action(main, "Open file…", self._choose_file, "Ctrl+O"),
-            action(main, "Open folder or session…", self._choose_folder, "Ctrl+Shift+O"),
-            action(main, "Open stream…", self._choose_stream, "Ctrl+U"),
+            action(context.window, "Open file…", self._choose_file, "Ctrl+O"),
+            action(context.window, "Open folder or session…", self._choose_folder, "Ctrl+Shift+O"),
+            action(context.window, "Open stream…", self._choose_stream, "Ctrl+U"),
             self.recent.menuAction(),
         ]
         self._devices = QObject(self)  # owns the cameras' actions
@@ -62,7 +59,7 @@ class SourcePicker(QObject):
         self.menu.addSeparator()
         self.menu.addActions(openers)
         self.menu.aboutToShow.connect(self._look_for_devices)
-        main.menus["File"].addActions(openers)
+        context.menus["File"].addActions(openers)
         self._player.opened.connect(self._opened)
 
     def open_default(self) -> None:
@@ -76,7 +73,7 @@ class SourcePicker(QObject):
         self._player.background.run(find_devices, choose, lambda _: choose([]))
 
     def open_device(self, spec: str, options: Options | None = None) -> None:
-        options = options or self._player.fresh_options()
+        options = options or self._player.options.for_another_source()
         if _is_webcam(spec):
             size_wh = options.size_wh or _SIZES.get(str(self._settings.value("webcam/size")))
             fps = options.fps or _RATES.get(str(self._settings.value("webcam/rate")))
@@ -85,7 +82,7 @@ class SourcePicker(QObject):
 
     def _look_for_devices(self) -> None:
         self._player.background.run(
-            find_devices, self._list_devices, lambda why: self._main.say("warning", why)
+            find_devices, self._list_devices, lambda why: self._context.say("warning", why)
         )
 
     def _list_devices(self, devices: list[Device]) -> None:
@@ -126,23 +123,25 @@ class SourcePicker(QObject):
         return next((str(Path(path).parent) for path in self._recent_paths()), "")
 
     def _choose_file(self) -> None:
-        path, _ = QFileDialog.getOpenFileName(self._main, "Open a video or an image", self._last_folder())
+        path, _ = QFileDialog.getOpenFileName(
+            self._context.window, "Open a video or an image", self._last_folder()
+        )
         if path:
             self._player.open(path)
 
     def _choose_folder(self) -> None:
         title = "Open a folder of images, or a session"
-        if path := QFileDialog.getExistingDirectory(self._main, title, self._last_folder()):
+        if path := QFileDialog.getExistingDirectory(self._context.window, title, self._last_folder()):
             self._player.open(path)
 
     def _choose_stream(self) -> None:
         prompt = "Address, such as rtsp://user:password@camera/stream or https://…/video.mp4"
-        url, accepted = QInputDialog.getText(self._main, "Open a stream", prompt)
+        url, accepted = QInputDialog.getText(self._context.window, "Open a stream", prompt)
         if accepted and url.strip():
             self._player.open(url.strip())
 
-    def _opened(self, engine: Engine) -> None:
-        info, spec = engine.info, self._player.spec or ""
+    def _opened(self, info: SourceInfo) -> None:
+        spec = self._player.spec or ""
         name = self.button.fontMetrics().elidedText(info.name, Qt.TextElideMode.ElideMiddle, 220)
         self.button.setText(f"{_menu_text(name)}  ▾")
         if "://" in spec:

@@ -1,19 +1,17 @@
 """Play, pause, step, loop and seek, for sources that are not live."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProxyStyle, QSlider, QStyle, QToolBar
 
 from app.theme import icon
 from app.widgets import action, label
-from pipeline.capture import Capture
-from pipeline.engine import Engine
+from app.window.context import FeatureContext
+from app.window.player import Player
+from pipeline.engine.capture import Capture
+from pipeline.engine.engine import Engine
 from pipeline.text import clock
-
-if TYPE_CHECKING:
-    from app.window.main import MainWindow
 
 _JUMP_S = 5.0
 
@@ -26,20 +24,22 @@ class _JumpToClick(QProxyStyle):
 
 
 class Transport(QToolBar):
-    def __init__(self, main: "MainWindow") -> None:
+    def __init__(self, context: FeatureContext, player: Player) -> None:
         super().__init__()
-        self._main, self._player = main, main.player
+        self._context, self._player = context, player
         self._icons = {True: icon("pause"), False: icon("play")}
         self._playing = False
-        self.play = action(main, "Play or pause", self._toggle, "Space", "play")
+        self.play = action(context.window, "Play or pause", self._toggle, "Space", "play")
         self.back = action(
-            main, "Previous frame", lambda: self._steer(lambda c: c.step(False)), "Left", "back"
+            context.window, "Previous frame", lambda: self._steer(lambda c: c.step(False)), "Left", "back"
         )
-        self.forward = action(main, "Next frame", lambda: self._steer(Capture.step), "Right", "forward")
-        self.loop = action(main, "Loop", self._set_loop, "Ctrl+L", "loop", checkable=True)
+        self.forward = action(
+            context.window, "Next frame", lambda: self._steer(Capture.step), "Right", "forward"
+        )
+        self.loop = action(context.window, "Loop", self._set_loop, "Ctrl+L", "loop", checkable=True)
         jumps = [
-            action(main, "Back five seconds", lambda: self._jump(-_JUMP_S), "Shift+Left"),
-            action(main, "On five seconds", lambda: self._jump(_JUMP_S), "Shift+Right"),
+            action(context.window, "Back five seconds", lambda: self._jump(-_JUMP_S), "Shift+Left"),
+            action(context.window, "On five seconds", lambda: self._jump(_JUMP_S), "Shift+Right"),
         ]
         self.slider = QSlider(Qt.Orientation.Horizontal)  # in milliseconds
         self._style = _JumpToClick("Fusion")
@@ -54,13 +54,13 @@ class Transport(QToolBar):
         self.addWidget(self.slider)
         self.addWidget(self._time)
         self._controls = [self.play, self.back, self.forward, *jumps, self.loop]
-        main.menus["Play"].addActions(self._controls)
-        self._player.opened.connect(self._opened)
-        main.ticked.connect(self._refresh)
+        context.menus["Play"].addActions(self._controls)
+        self._player.attaching.connect(self._attach)
+        context.ticked.connect(self._refresh)
         self.hide()
 
     def seek(self, time_s: float) -> None:
-        self._steer(lambda capture: capture.seek(time_s))
+        self._player.seek(time_s)
 
     def _steer(self, move: Callable[[Capture], object]) -> None:
         engine = self._player.engine
@@ -71,16 +71,16 @@ class Transport(QToolBar):
         self._steer(lambda capture: capture.pause(not (capture.paused or capture.at_end)))
 
     def _jump(self, by_s: float) -> None:
-        if scene := self._main.view.scene:
+        if scene := self._context.view.scene:
             self.seek(scene.frame.time_s + by_s)
 
     def _set_loop(self) -> None:
         if self._player.engine is not None and self._player.engine.live:
             self._player.engine.capture.loop = self.loop.isChecked()
         if self._player.spec != "demo":
-            self._main.settings.setValue("loop", self.loop.isChecked())
+            self._context.settings.setValue("loop", self.loop.isChecked())
 
-    def _opened(self, engine: Engine) -> None:
+    def _attach(self, engine: Engine) -> None:
         info = engine.info
         self.setVisible(not info.live and info.frame_count != 1)
         for control in self._controls:
@@ -88,12 +88,12 @@ class Transport(QToolBar):
         self.slider.setRange(0, round(1000 * (info.duration_s or 0)))
         self.slider.setSingleStep(1000)
         self.loop.setChecked(
-            self._player.spec == "demo" or bool(self._main.settings.value("loop", False, bool))
+            self._player.spec == "demo" or bool(self._context.settings.value("loop", False, bool))
         )
         engine.capture.loop = engine.live and self.loop.isChecked()
 
     def _refresh(self) -> None:
-        engine, scene = self._player.engine, self._main.view.scene
+        engine, scene = self._player.engine, self._context.view.scene
         if engine is None or scene is None or engine.info.live:
             return
         playing = not (engine.capture.paused or engine.capture.at_end)

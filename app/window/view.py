@@ -15,9 +15,9 @@ from app.overlay.canvas import Canvas, as_image
 from app.pictures import Look, frame_rgb
 from app.theme import BACKDROP, MUTED, TEXT
 from app.window.background import Background
-from pipeline.engine import Engine
+from pipeline.engine.engine import Engine
+from pipeline.engine.meter import Meter
 from pipeline.frame import Frame, Scene
-from pipeline.meter import Meter
 
 XY = tuple[float, float]
 
@@ -103,7 +103,7 @@ class VideoView(QWidget):
             waiting.append(picture)
             self._background.post(self._show_next)
 
-        engine.on_scene.add(take)
+        engine.display = take
 
     def set_look(self, look: Look) -> None:
         self._look = look

@@ -1,7 +1,6 @@
 """The controls of the video view: look, mirror, zoom, snapshot, and the reading under the cursor."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import platformdirs
 from PySide6.QtCore import QObject, Qt
@@ -10,18 +9,16 @@ from PySide6.QtWidgets import QComboBox
 
 from app.pictures import Look
 from app.widgets import action, label
-from pipeline.engine import Engine
-
-if TYPE_CHECKING:
-    from app.window.main import MainWindow
+from app.window.context import FeatureContext
+from pipeline.sources.base import SourceInfo
 
 _ZOOM_STEP = 1.4
 
 
 class ViewControls(QObject):
-    def __init__(self, main: "MainWindow") -> None:
-        super().__init__(main)
-        self._main, self._view, self._settings = main, main.view, main.settings
+    def __init__(self, context: FeatureContext) -> None:
+        super().__init__(context.window)
+        self._context, self._view, self._settings = context, context.view, context.settings
         self.look = QComboBox()
         self.look.addItems([look.value for look in Look])
         self.look.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -29,33 +26,32 @@ class ViewControls(QObject):
         self.look.setCurrentText(str(self._settings.value("look", Look.COLOR.value)))
         self.look.currentTextChanged.connect(self._set_look)
         self._view.set_look(Look(self.look.currentText()))
-        self.mirror = action(main, "Mirror", self._set_mirror, "Ctrl+M", "mirror", checkable=True)
-        self.snapshot = action(main, "Save snapshot", self._save_snapshot, "F12", "snapshot")
-        zoom_in = action(main, "Zoom in", lambda: self._view.zoom_by(_ZOOM_STEP))
+        self.mirror = action(context.window, "Mirror", self._set_mirror, "Ctrl+M", "mirror", checkable=True)
+        self.snapshot = action(context.window, "Save snapshot", self._save_snapshot, "F12", "snapshot")
+        zoom_in = action(context.window, "Zoom in", lambda: self._view.zoom_by(_ZOOM_STEP))
         zoom_in.setShortcuts([QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")])
-        main.menus["View"].addActions(
+        context.menus["View"].addActions(
             [
                 zoom_in,
-                action(main, "Zoom out", lambda: self._view.zoom_by(1 / _ZOOM_STEP), "Ctrl+-"),
-                action(main, "Zoom to fit", self._view.zoom_to_fit, "Ctrl+0"),
+                action(context.window, "Zoom out", lambda: self._view.zoom_by(1 / _ZOOM_STEP), "Ctrl+-"),
+                action(context.window, "Zoom to fit", self._view.zoom_to_fit, "Ctrl+0"),
                 self.mirror,
-                action(main, "Next of colour, depth, both and blend", self._next_look, "D"),
+                action(context.window, "Next of colour, depth, both and blend", self._next_look, "D"),
                 self.snapshot,
             ]
         )
         self.reading, self._source = label(role="muted"), label(role="muted")
-        main.statusBar().addWidget(self._source)
-        main.statusBar().addPermanentWidget(self.reading)
-        main.player.opened.connect(self._opened)
-        main.ticked.connect(self._show_reading)
+        context.window.statusBar().addWidget(self._source)
+        context.window.statusBar().addPermanentWidget(self.reading)
+        context.player.opened.connect(self._opened)
+        context.ticked.connect(self._show_reading)
         self._view.hovered.connect(self._show_reading)
 
     def _mirror_key(self) -> str:
-        engine = self._main.player.engine
-        return "mirror/webcam" if engine is not None and engine.info.faces_user else "mirror/other"
+        info = self._context.player.info
+        return "mirror/webcam" if info is not None and info.faces_user else "mirror/other"
 
-    def _opened(self, engine: Engine) -> None:
-        info = engine.info
+    def _opened(self, info: SourceInfo) -> None:
         self.look.setEnabled(info.has_color and info.has_depth)
         self.mirror.setChecked(bool(self._settings.value(self._mirror_key(), info.faces_user, bool)))
         self._view.set_mirrored(self.mirror.isChecked())
@@ -94,6 +90,6 @@ class ViewControls(QObject):
         folder.mkdir(parents=True, exist_ok=True)
         path = folder / f"{datetime.now().strftime('%Y-%m-%d %H.%M.%S.%f')[:-3]}.png"
         if image.save(str(path)):
-            self._main.say("info", f"Saved {path}")
+            self._context.say("info", f"Saved {path}")
         else:
-            self._main.say("error", f"{path} cannot be written. Is the disk full?")
+            self._context.say("error", f"{path} cannot be written. Is the disk full?")

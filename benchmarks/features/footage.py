@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.clips import FPS, scaled_clip
-from pipeline.sources import open_source
+from pipeline.opening import open_source
 
 _FACE_XYXY = (108, 108, 135, 142)  # in the signer's first frame
 _LARGEST_DEPTH_WH = (640, 480)

@@ -5,11 +5,12 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from app.features.sessions.export_dialog import ExportDialog
 from app.request import Request
-from app.sessions.export_dialog import ExportDialog
 from app.window.main import MainWindow
 from benchmarks.features.footage import Footage
 from benchmarks.window import playing, wait
+from pipeline.analyzers.face.spec import TRACK, Target
 from pipeline.options import Options
 
 _SEEKS = (0.9, 0.3, 0.7, 0.1, 0.5)  # shares of the length
@@ -36,7 +37,7 @@ def seek_s(window: MainWindow, time_s: float) -> float:
 
 
 def export_s(window: MainWindow, session: Path, output: Path) -> float:
-    dialog = ExportDialog(window, session)
+    dialog = ExportDialog(window.context, session)
     dialog.path.setText(str(output))
     dialog.show()
     elapsed_s = seconds_until(dialog.start.click, lambda: not dialog.busy)
@@ -49,7 +50,10 @@ def window_times(footage: Footage) -> Iterator[tuple[str, float]]:
     """It uses the session that the command line's times leave."""
     street, (signer, (left, top, right, bottom)) = footage.street(), footage.signer()
     (room, depth), session = footage.room(), footage.scratch / "session"
-    yield "Analyse: face", analysis_s(Request(str(signer), Options(track=(left, top, right, bottom)), ()))
+    yield (
+        "Analyse: face",
+        analysis_s(Request(str(signer), Options().set(TRACK, Target((left, top, right, bottom))), ())),
+    )
     yield "Analyse: gesturer", analysis_s(Request(str(room), Options(depth=depth), ("gesturer",)))
     yield "Analyse: signs", analysis_s(Request(str(signer), models=("signs",)))
     yield "Analyse: vehicles", analysis_s(Request(str(street), models=("vehicles",)))

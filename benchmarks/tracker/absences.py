@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.tracker.clips import Clip, moved
 from benchmarks.tracker.runs import Run, overlaps
-from pipeline.face_tracker.pose import Bytes, Pose
-from pipeline.face_tracker.snap import snap_to_face
+from pipeline.analyzers.face.tracker.pose import Bytes, Pose
+from pipeline.analyzers.face.tracker.snap import snap_to_face
 from pipeline.frame import Frame
 
 # Seconds of an episode: the face is in view, leaves, is away, comes back, and is in view again.

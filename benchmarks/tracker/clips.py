@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pipeline.face_tracker.palette import is_colourful
-from pipeline.face_tracker.pose import Bytes, Pose
-from pipeline.sources import open_source
+from pipeline.analyzers.face.tracker.palette import is_colourful
+from pipeline.analyzers.face.tracker.pose import Bytes, Pose
+from pipeline.opening import open_source
 
 TEN = (
     "david",

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from benchmarks.tracker.clips import Clip, moved
-from pipeline.face_tracker.pose import Bytes, Pose
+from pipeline.analyzers.face.tracker.pose import Bytes, Pose
 
 
 def _recoloured(clip: Clip, recolour: Callable[[Bytes, float], Bytes]) -> Clip:

@@ -17,8 +17,8 @@ from benchmarks.tracker.absences import WAYS, Outcome, episode, judge, strangers
 from benchmarks.tracker.clips import REAL_ABSENCES, TEN, YTF, Clip, moved
 from benchmarks.tracker.conditions import CONDITIONS
 from benchmarks.tracker.runs import DEFAULTS, PAPERS, PEERS, THRESHOLDS, Start, run, success
-from pipeline.face_tracker.hybrid import HybridTracker
-from pipeline.face_tracker.pose import Bytes, Pose
+from pipeline.analyzers.face.tracker.hybrid import HybridTracker
+from pipeline.analyzers.face.tracker.pose import Bytes, Pose
 
 Clips = Mapping[str, Clip]
 

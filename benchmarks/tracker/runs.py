@@ -8,11 +8,11 @@ from functools import partial
 import cv2
 import numpy as np
 
-from pipeline.face_tracker.contract import Match, Tracker
-from pipeline.face_tracker.hybrid import HybridTracker
-from pipeline.face_tracker.paper import PaperTracker
-from pipeline.face_tracker.pose import Bytes, Pose
-from pipeline.face_tracker.settings import HybridSettings, PaperSettings
+from pipeline.analyzers.face.tracker.contract import Match, Tracker
+from pipeline.analyzers.face.tracker.hybrid import HybridTracker
+from pipeline.analyzers.face.tracker.paper import PaperTracker
+from pipeline.analyzers.face.tracker.pose import Bytes, Pose
+from pipeline.analyzers.face.tracker.settings import HybridSettings, PaperSettings
 
 THRESHOLDS = np.linspace(0, 1, 21)
 _NO_BOX = (np.nan,) * 4

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from pipeline.events.base import Event
-from pipeline.events.signs import SignEvent
+from pipeline.events import Event
 from pipeline.frame import Frame, Position, Result
 from pipeline.sessions.format import to_ms
 
@@ -59,7 +58,11 @@ class SessionClock:
             return []
         time_ms = max(shot.first_ms, time_ms if shot.end_ms is None else min(time_ms, shot.end_ms))
         number = bisect_right(self.times_ms, time_ms) - 1
-        return [replace(_shifted(event, shot), frame=number, time=time_ms / 1000) for event in result.events]
+
+        def convert(time_s: float) -> float:
+            return max(shot.first_ms, to_ms(time_s + shot.shift_s)) / 1000
+
+        return [replace(event.retimed(convert), frame=number, time=time_ms / 1000) for event in result.events]
 
     def _begin_shot(self, frame: Frame, earliest_ms: int) -> None:
         shift_s = -frame.time_s
@@ -69,10 +72,3 @@ class SessionClock:
             shift_s = before.shift_s if goes_on else shift_s + self.times_ms[-1] / 1000 + self._interval_s
             before.end_ms = max(earliest_ms, to_ms(frame.time_s + shift_s)) - 1
         self._shots[frame.epoch] = _Shot(shift_s, max(earliest_ms, to_ms(frame.time_s + shift_s)))
-
-
-def _shifted(event: Event, shot: _Shot) -> Event:
-    if isinstance(event, SignEvent):
-        start, end = (max(shot.first_ms, to_ms(t + shot.shift_s)) / 1000 for t in (event.start, event.end))
-        return replace(event, start=start, end=end)
-    return event

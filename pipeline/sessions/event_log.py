@@ -5,47 +5,32 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from pathlib import Path
-from typing import BinaryIO, get_args
+from typing import BinaryIO
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.events import AnyEvent
-from pipeline.events.base import Event
+from pipeline.events import Event
+from pipeline.model import registry
 from pipeline.sessions.format import LAST_S, read_lines
-
-_ANALYZER_OF = {"sign": "signs", "crossing": "vehicles"}  # other events are named as their analyzer is
-_MANY_PER_FRAME = {"sign", "crossing", "action"}
-_KNOWN_TYPES = {kind.__struct_config__.tag for kind in get_args(AnyEvent)}
-_decode = msgspec.json.Decoder(AnyEvent, strict=False).decode
 
 
 class _Typed(msgspec.Struct):
     type: str
 
 
-def _decode_known(line: bytes) -> Event | None:
-    """None for a type of event that a later release added."""
-    try:
-        event: Event = _decode(line)
-    except msgspec.ValidationError:
-        if msgspec.json.decode(line, type=_Typed).type in _KNOWN_TYPES:
-            raise
-        return None
-    if not 0 <= event.time <= LAST_S:
-        raise msgspec.ValidationError(f"{event.time:g} is no time in a session")
-    return event
-
-
 @dataclass(frozen=True, slots=True)
 class Series:
     """The events of one type, in order of time."""
 
+    kind: type[Event]
     times_ms: NDArray[np.int64]
     at: NDArray[np.int64]  # the byte where each starts
-    found: NDArray[np.bool_]  # a face is tracked, or somebody gestures
+    present: NDArray[np.bool_]  # each one's `Event.present`
 
     def between(self, first_ms: int, last_ms: int) -> slice:
         return slice(
@@ -53,29 +38,28 @@ class Series:
         )
 
 
-def analyzer_of(event_type: str) -> str:
-    return _ANALYZER_OF.get(event_type, event_type)
-
-
 class EventLog:
     def __init__(self, path: Path, problems: list[str]) -> None:
         self.path = path
         self.series: dict[str, Series] = {}  # by type
+        self._kinds = registry.event_types()
+        self._decode = msgspec.json.Decoder(reduce(or_, self._kinds.values()), strict=False).decode
         if not path.is_file():
             problems.append(f"{path.name} is missing, so there are no stored results.")
             return
         numbers: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
-        for at, event in read_lines(path, _decode_known, problems):
+        for at, event in read_lines(path, self._decode_known, problems):
             if event is not None:
-                found = getattr(event, "state", None) == "tracked" or getattr(event, "active", False)
-                numbers[str(event.__struct_config__.tag)].extend((round(event.time * 1000), at, found))
+                numbers[event.type_name()].extend((round(event.time * 1000), at, event.present))
         for name, flat in numbers.items():
             rows = np.frombuffer(flat, np.int64).reshape(-1, 3)
             rows = rows[np.argsort(rows[:, 0], kind="stable")]
             # A paused frame may be analysed again, and then its last result stands.
-            if name not in _MANY_PER_FRAME:
+            if not self._kinds[name].occurrence:
                 rows = rows[np.append(np.diff(rows[:, 0]) > 0, True)]
-            self.series[name] = Series(rows[:, 0].copy(), rows[:, 1].copy(), rows[:, 2].astype(bool))
+            self.series[name] = Series(
+                self._kinds[name], rows[:, 0].copy(), rows[:, 1].copy(), rows[:, 2].astype(bool)
+            )
 
     def events(self, *types: str, first_ms: int = 0, last_ms: int = 2**62) -> Iterator[Event]:
         """The events of these types, or of all, in order of time and then of writing."""
@@ -88,12 +72,25 @@ class EventLog:
             times_ms = np.concatenate([series.times_ms[span] for series, span in chosen])
             at = np.concatenate([series.at[span] for series, span in chosen])
             with self.path.open("rb") as file:
-                yield from read_events(file, at[np.lexsort((at, times_ms))])
+                yield from self.read(file, at[np.lexsort((at, times_ms))])
 
+    def read(self, file: BinaryIO, starts: Iterable[int]) -> Iterator[Event]:
+        """The events that start at these bytes of the open log."""
+        for at in starts:
+            file.seek(at)
+            with suppress(
+                msgspec.DecodeError, UnicodeDecodeError
+            ):  # the file has changed since it was opened
+                yield self._decode(file.readline())
 
-def read_events(file: BinaryIO, starts: Iterable[int]) -> Iterator[Event]:
-    """The events that start at these bytes."""
-    for at in starts:
-        file.seek(at)
-        with suppress(msgspec.DecodeError, UnicodeDecodeError):  # the file has changed since it was opened
-            yield _decode(file.readline())
+    def _decode_known(self, line: bytes) -> Event | None:
+        """None for a type of event that a later release added."""
+        try:
+            event: Event = self._decode(line)
+        except msgspec.ValidationError:
+            if msgspec.json.decode(line, type=_Typed).type in self._kinds:
+                raise
+            return None
+        if not 0 <= event.time <= LAST_S:
+            raise msgspec.ValidationError(f"{event.time:g} is no time in a session")
+        return event

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
-from calibration.storage import try_writing
 from pipeline.sessions.format import SessionError
+from pipeline.storage import try_writing
 
 
 def default_home() -> Path:

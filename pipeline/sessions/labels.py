@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from calibration.storage import write_json
 from pipeline.sessions.format import FORMAT_VERSION, LABELS, Seconds, SessionError, read_json
+from pipeline.sessions.held_folder import FolderGone, HeldFolder
+from pipeline.storage import write_json
 
 if TYPE_CHECKING:
     from pipeline.frame import Frame
@@ -89,11 +90,15 @@ def span_frames(folder: Path | str, span: Label) -> Iterator["Frame"]:
 class LabelBook:
     """Edits with undo. Each is made to the file as it then is, so two windows lose none of each other's."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.labels = read_labels(folder)
+    def __init__(self, folder: Path | HeldFolder) -> None:
+        self._folder = folder if isinstance(folder, HeldFolder) else HeldFolder(folder)
+        self.labels = read_labels(self.folder)
         self._done: list[tuple[Label | None, Label | None]] = []
         self._undone: list[tuple[Label | None, Label | None]] = []
+
+    @property
+    def folder(self) -> Path:
+        return self._folder.path
 
     @property
     def can_undo(self) -> bool:
@@ -122,13 +127,17 @@ class LabelBook:
             self._done.append(self._undone.pop())
 
     def _apply(self, old: Label | None, new: Label | None) -> None:
-        labels = read_labels(self.folder)
-        if old is not None and old in labels:
-            labels.remove(old)
-        labels = _in_order(labels if new is None else [*labels, new])
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            write_json(self.folder / LABELS, _LabelFile(FORMAT_VERSION, labels))
+            folder = self._folder.create()  # a recording may be labelled before its first frames are on disk
+            labels = read_labels(folder)
+            if old is not None and old in labels:
+                labels.remove(old)
+            labels = _in_order(labels if new is None else [*labels, new])
+            write_json(folder / LABELS, _LabelFile(FORMAT_VERSION, labels))
+        except FolderGone as error:
+            raise SessionError(
+                f"cannot save labels: {error} Open the session from where it is now."
+            ) from error
         except OSError as error:
             raise SessionError(f"cannot save labels in {self.folder}: {error.strerror}.") from error
         self.labels = labels

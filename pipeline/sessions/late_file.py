@@ -8,15 +8,15 @@ from typing import BinaryIO
 
 
 class LateFile:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, name: str) -> None:
+        self._name = name
         self.closed = False
         self._memory = io.BytesIO()
         self._file: BinaryIO = self._memory
 
-    def land(self) -> None:
+    def land(self, folder: Path) -> None:
         """Creates the file, which must not exist, with what was written so far. Writing goes on there."""
-        self._file = self.path.open("xb")
+        self._file = (folder / self._name).open("xb")
         self.write(self._memory.getvalue())
         self._file.seek(self._memory.tell())
         self._memory.close()

@@ -4,22 +4,21 @@ import errno
 import shutil
 import threading
 import time
-from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.engine import Engine
+from pipeline.engine.engine import Engine
+from pipeline.engine.meter import Meter
+from pipeline.engine.ring import Wake
+from pipeline.engine.worker import OFFLINE_BACKLOG
 from pipeline.errors import describe
 from pipeline.frame import Frame, Result
-from pipeline.meter import Meter
 from pipeline.notice import Notice
-from pipeline.ring import Wake
 from pipeline.sessions.folders import check_new_folder, nearest_existing
 from pipeline.sessions.format import ModelFacts
 from pipeline.sessions.writer import SessionWriter
 from pipeline.text import clock, typed_path
-from pipeline.worker import OFFLINE_BACKLOG
 
 _BACKLOG_S = 0.75  # frames that still wait are lost in a crash, which may cost one second at most
 _BACKLOG_PIXELS = 50_000_000
@@ -40,20 +39,26 @@ class Recorder:
     """Records one session. A failure ends the recording with a notice, and leaves the engine running."""
 
     def __init__(self, engine: Engine, folder: Path | str) -> None:
-        self.folder = typed_path(folder).absolute()
-        check_new_folder(self.folder)
+        folder = typed_path(folder).absolute()
+        check_new_folder(folder)
         self.meter = Meter()
         self.failure: str | None = None
         self._engine = engine
-        self._writer = SessionWriter(self.folder, engine.info)
-        self._results: deque[Result] = deque()
+        self._writer = SessionWriter(folder, engine.info)
+        self.held_folder = self._writer.folder
+        self._early: list[Result] = []  # of frames that are not written yet
         self._models: dict[str, ModelFacts] = {}
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
+        self._syncer = threading.Thread(target=self._sync, name="recorder-sync", daemon=True)
         self._done = threading.Event()
         self._stopped_at: float | None = None
         self._last_wanted: Frame | None = None
         self._taken: Frame | None = None
         self._warned_at = -_WARN_EVERY_S
+
+    @property
+    def folder(self) -> Path:
+        return self.held_folder.path
 
     @property
     def recording(self) -> bool:
@@ -91,6 +96,7 @@ class Recorder:
         if not self.on_disk:
             return "Nothing was recorded."
         dropped = f", {self.dropped} dropped" if self.dropped else ""
+        dropped += f", {self._results.lost} results lost" if self._results.lost else ""
         return f"Recorded {clock(self.elapsed_s)} ({self.frames} frames{dropped}) to {self.folder}"
 
     def start(self) -> None:
@@ -98,13 +104,13 @@ class Recorder:
         engine = self._engine
         width, height = engine.info.size_wh
         backlog = max(2, min(int(_BACKLOG_S * engine.info.fps), _BACKLOG_PIXELS // (width * height)))
-        engine.on_result.add(self._take_result)
+        self._results = engine.results.mailbox("the recording")
         self._reader = engine.ring.reader(
             backlog if engine.live else OFFLINE_BACKLOG, from_latest=True, urgent=True
         )
         engine.meters["recorder"] = self.meter
         self._thread.start()
-        threading.Thread(target=self._sync, name="recorder-sync", daemon=True).start()
+        self._syncer.start()
 
     def stop(self) -> None:
         """Writes the frames captured until now, and closes the session. Harmless a second time."""
@@ -116,25 +122,19 @@ class Recorder:
         if self._engine.meters.get("recorder") is self.meter:
             del self._engine.meters["recorder"]
 
-    def _take_result(self, name: str, result: Result) -> None:
-        if worker := self._engine.workers.get(name):
-            facts = ModelFacts(worker.analyzer.version, worker.analyzer.provider)
-            self._models = {**self._models, name: facts}
-        if result.events:
-            self._results.append(Result(result.position, result.time_s, result.events))
-
     def _run(self) -> None:
         try:
             self._record()
         except Exception as error:  # the thread's boundary: the live view goes on
             self._fail(error)
         self._reader.close()
-        self._engine.on_result.remove(self._take_result)
+        self._results.close()
         try:
             self._writer.close(self.dropped, self.failure)
         except Exception as error:  # as above; a disk that is full fails here a second time
             self._fail(error)
         self._done.set()
+        self._syncer.join()
 
     def _record(self) -> None:
         while not self._finished() and (item := self._reader.get(_IDLE_S)) is not Wake.CLOSED:
@@ -143,6 +143,7 @@ class Recorder:
                 self._writer.write_frame(item, self._count_drops())
                 self.meter.count(item.captured_at, started_at)
             self._write_results()
+            self._writer.check_folder()
         self._write_results()
 
     def _finished(self) -> bool:
@@ -164,19 +165,24 @@ class Recorder:
         if dropped and time.monotonic() - self._warned_at > _WARN_EVERY_S:
             self._warned_at = time.monotonic()
             text = "The recording is dropping frames: the processor or the disk cannot keep up."
-            self._engine.on_notice(Notice("warning", text))
+            self._engine.notify(Notice("warning", text))
         return dropped
 
     def _write_results(self) -> None:
         reached = self._writer.clock.reached
-        early = []
-        for _ in range(len(self._results)):
-            result = self._results.popleft()
+        results, self._early = self._early, []
+        for name, result in self._results.take_all():
+            results.append(result)
+            if worker := self._engine.workers.get(name):
+                self._models = {
+                    **self._models,
+                    name: ModelFacts(worker.status.version, worker.status.provider),
+                }
+        for result in filter(lambda result: result.events, results):
             if reached is not None and result.position <= reached:
                 self._writer.write_result(result)
             else:
-                early.append(result)
-        self._results.extendleft(reversed(early))
+                self._early.append(result)
         self._writer.note_models(self._models)
 
     def _sync(self) -> None:
@@ -189,4 +195,4 @@ class Recorder:
             cause = "the disk is full." if full else describe(error)
             kept = f" The first {self.elapsed_s:.1f} s are kept in {self.folder}." if self.on_disk else ""
             self.failure = f"The recording has stopped: {cause}{kept}"
-            self._engine.on_notice(Notice("error", self.failure))
+            self._engine.notify(Notice("error", self.failure))

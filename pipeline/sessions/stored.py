@@ -3,23 +3,25 @@
 from collections import defaultdict
 from typing import BinaryIO
 
-from pipeline.events.base import ActionEvent
+from pipeline.events import ActionEvent
 from pipeline.frame import Position, Result
-from pipeline.sessions.event_log import EventLog, Series, analyzer_of, read_events
+from pipeline.model import registry
+from pipeline.sessions.event_log import EventLog, Series
 
 
 class StoredResults:
     """The last result of each analyzer, unless a break in time or the user has ended it since."""
 
     def __init__(self, log: EventLog) -> None:
+        self._log = log
         self._series: defaultdict[str, list[Series]] = defaultdict(list)
-        for name, series in log.series.items():
-            if name != "action":
-                self._series[analyzer_of(name)].append(series)
-        self._stops_ms: defaultdict[str | None, list[int]] = defaultdict(list)
+        for name, spec in registry.event_models().items():
+            if name in log.series:
+                self._series[spec.name].append(log.series[name])
+        self._stops_ms: defaultdict[str, list[int]] = defaultdict(list)
         for event in log.events("action"):
-            if isinstance(event, ActionEvent) and event.action in ("stop_model", "release_face"):
-                self._stops_ms[event.model or "face"].append(round(event.time * 1000))
+            if isinstance(event, ActionEvent) and (model := registry.model_stopped(event)):
+                self._stops_ms[model].append(round(event.time * 1000))
         self._file: BinaryIO | None = log.path.open("rb") if self._series else None
         self._last: dict[str, tuple[int, Result | None]] = {}
 
@@ -42,7 +44,7 @@ class StoredResults:
     def _read(self, all_series: list[Series], time_ms: int, shot: int) -> Result | None:
         assert self._file is not None
         starts = sorted(at for series in all_series for at in series.at[series.between(time_ms, time_ms)])
-        events = tuple(read_events(self._file, starts))
+        events = tuple(self._log.read(self._file, starts))
         return Result(Position(shot, events[0].frame), time_ms / 1000, events) if events else None
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from calibration.storage import json_bytes, write_json
 from pipeline.events import encode_line
 from pipeline.frame import Frame, Result
 from pipeline.sessions.clock import SessionClock
@@ -25,9 +24,11 @@ from pipeline.sessions.format import (
     ModelFacts,
     SourceFacts,
 )
+from pipeline.sessions.held_folder import FolderGone, HeldFolder
 from pipeline.sessions.late_file import LateFile
 from pipeline.sessions.video_writer import VideoWriter
 from pipeline.sources.base import SourceInfo
+from pipeline.storage import json_bytes, write_json
 
 _CLOCK_SLACK_S = 0.1
 
@@ -40,10 +41,10 @@ class SessionWriter:
     """
 
     def __init__(self, folder: Path, info: SourceInfo) -> None:
-        self.folder = folder
+        self.folder = HeldFolder(folder)
         self.clock = SessionClock(info.fps, info.live)
         self.frames = 0
-        self.on_disk = False
+        self._landed = False
         self._info = info
         self._first_s = 0.0  # the source's time of the first frame
         self._files: list[LateFile] = []
@@ -59,6 +60,15 @@ class SessionWriter:
             source=SourceFacts(**{name: getattr(info, name) for name in SourceFacts.__struct_fields__}),
             calibration=msgspec.to_builtins(info.calibration),
         )
+
+    @property
+    def on_disk(self) -> bool:
+        """Whether the session can be opened from `folder.path`."""
+        try:
+            self.check_folder()
+        except FolderGone:
+            return False
+        return self._landed
 
     @property
     def duration_s(self) -> float:
@@ -92,11 +102,16 @@ class SessionWriter:
         if self._header.models != models:
             self._header = replace(self._header, models=models)
 
+    def check_folder(self) -> None:
+        """Raises FolderGone. Writing to a deleted file succeeds, so nothing else tells."""
+        if self._landed and not (self.folder.locate() / FRAMES).exists():
+            raise FolderGone(f"the files in {self.folder.path} were moved or deleted.")
+
     def sync(self) -> None:
         """Makes what is written outlast a power cut. It may be slow, so another thread may call it."""
         for file in self._files:
             file.sync()
-        with suppress(OSError):  # the next frame meets the same fault, and reports it
+        with suppress(OSError, FolderGone):  # the writing thread meets the same fault, and reports it
             self._save_header()
 
     def close(self, dropped: int = 0, failure: str | None = None) -> None:
@@ -109,25 +124,26 @@ class SessionWriter:
         self._save_header()
 
     def _create(self, name: str) -> LateFile:
-        file = LateFile(self.folder / name)
-        if self.on_disk:
-            file.land()
+        file = LateFile(name)
+        if self._landed:
+            file.land(self.folder.locate())
             self._files = [other for other in self._files if not other.closed]
         self._files = [*self._files, file]
         return file
 
     def _land(self) -> None:
         """All at once: nothing here waits for the disk."""
-        header = LateFile(self.folder / HEADER)
+        header = LateFile(HEADER)
         header.write(json_bytes(self._header))
         header.close()
-        self.folder.mkdir(parents=True, exist_ok=True)
+        folder = self.folder.create()
         for file in (header, *self._files):  # of two recorders with one folder, the second fails here
-            file.land()
-        self.on_disk = True
+            file.land(folder)
+        self._landed = True
 
     def _save_header(self) -> None:
         with self._saving:
-            if self.on_disk and (header := self._header) != self._saved:
-                write_json(self.folder / HEADER, header)
+            self.check_folder()
+            if self._landed and (header := self._header) != self._saved:
+                write_json(self.folder.path / HEADER, header)
                 self._saved = header

@@ -7,7 +7,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Self
 
 from pipeline.errors import KinesightError
-from pipeline.frame import XYXY, Frame
+from pipeline.events import XYXY
+from pipeline.frame import Frame
 from pipeline.text import printable
 
 if TYPE_CHECKING:

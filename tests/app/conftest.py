@@ -1,12 +1,8 @@
 import json
-import socket
 import subprocess
 import sys
-from contextlib import suppress
-from types import SimpleNamespace
 
 import pytest
-from pythonosc.osc_message import OscMessage
 
 from app.request import Request
 
@@ -52,21 +48,3 @@ def open_window(qtbot, qapp):
 
 
 _CLOSED = []  # deleting a pyqtgraph view can crash, so a window lasts as long as the process, as in real use
-
-
-@pytest.fixture
-def osc_inbox():
-    """A UDP socket on loopback. `address` is for --osc, and `take()` gives what has come so far."""
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener:
-        listener.bind(("127.0.0.1", 0))
-        listener.setblocking(False)
-        messages = []
-
-        def take():
-            with suppress(BlockingIOError):
-                while True:
-                    message = OscMessage(listener.recv(4096))
-                    messages.append((message.address, message.params))
-            return messages
-
-        yield SimpleNamespace(address=f"127.0.0.1:{listener.getsockname()[1]}", take=take)

@@ -3,10 +3,10 @@ import gc
 import numpy as np
 from PySide6.QtGui import QImage
 
+from app.features.sessions.painting import ExportPainter
 from app.overlay.canvas import as_image
 from app.pictures import depth_rgb
-from app.sessions.painting import ExportPainter
-from pipeline.events import FaceEvent
+from pipeline.analyzers.face.events import FaceEvent
 from pipeline.frame import Frame, Result, Scene
 
 

@@ -11,7 +11,7 @@ from models_onnx.errors import ModelError
 from models_onnx.vehicles import SHIPPED, VehicleModel, decode_mask, encode_mask, paste_mask
 from pipeline.analyzers.vehicles.analyzer import DEFAULT_MIN_SCORE
 from pipeline.analyzers.vehicles.tracks import box_ious
-from pipeline.sources import open_source
+from pipeline.opening import open_source
 
 
 @pytest.fixture(scope="module")

@@ -5,12 +5,12 @@ from typing import Any
 
 import torch
 
-from calibration.storage import drafted
+from pipeline.storage import atomic_write
 
 
 def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with drafted(path) as draft:
+    with atomic_write(path) as draft:
         torch.save(state, draft)
 
 

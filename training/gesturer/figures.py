@@ -8,7 +8,7 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from models_onnx.gesturer import WINDOW_FPS, shrink
+from models_onnx.gesturer import WINDOW_FPS, downsample_depth
 from pipeline.sources.demo import camera
 from pipeline.sources.demo.figure import Figure
 from pipeline.sources.demo.looks import LOOKS
@@ -132,7 +132,7 @@ def _demo_figures() -> Iterator[Take]:
         for pose in poses:
             depth_mm = np.zeros(camera.SIZE_WH[::-1], np.uint16)
             figure.draw(pose, False, rgba, depth_mm)
-            frames.append(shrink(depth_mm))
+            frames.append(downsample_depth(depth_mm))
         return clip_from_depth(np.array(frames), camera.FLOOR)
 
     for figure in map(Figure, LOOKS):

@@ -11,12 +11,13 @@ from scipy import ndimage
 from calibration.errors import CalibrationError
 from calibration.floor import fit_floor, steady_depth
 from calibration.model import Intrinsics
-from models_onnx.gesturer import DEPTH_WH, WINDOW, WINDOW_FPS, shrink
-from pipeline.analyzers.gesturer import GesturerAnalyzer, depth_trouble
+from models_onnx.gesturer import DEPTH_WH, WINDOW, WINDOW_FPS, downsample_depth
+from pipeline.analyzers.gesturer.analyzer import depth_trouble
+from pipeline.analyzers.gesturer.spec import GESTURER
 from pipeline.errors import KinesightError
+from pipeline.opening import open_source
 from pipeline.options import Options
-from pipeline.sources import open_source
-from pipeline.sources.depth_calibrated import depth_camera
+from pipeline.sources.depth.calibrated import depth_camera
 from training.gesturer.clips import Role, Take, clip_from_depth
 from training.gesturer.cutout import cut_out, stirring
 from training.gesturer.rooms import Room, level_floor, recorded_room
@@ -36,7 +37,7 @@ def _read(path: Path, first_s: float | None = None) -> tuple[NDArray[np.uint16],
     """Shrunk depth at 30 fps, of the whole recording or its first seconds, and the camera that saw it."""
     frames: list[NDArray[np.uint16]] = []
     with open_source(path) as source:
-        if refusal := GesturerAnalyzer.refusal(source.info, Options()):
+        if refusal := GESTURER.refusal(source.info, Options()):
             raise KinesightError(refusal.splitlines()[0])
         for frame in source:
             if first_s is not None and frame.time_s > first_s:
@@ -47,7 +48,9 @@ def _read(path: Path, first_s: float | None = None) -> tuple[NDArray[np.uint16],
                 )
             if frame.depth_mm is not None:
                 camera = depth_camera(source.info, (frame.depth_mm.shape[1], frame.depth_mm.shape[0]))
-                frames += [shrink(frame.depth_mm)] * (round(frame.time_s * WINDOW_FPS) + 1 - len(frames))
+                frames += [downsample_depth(frame.depth_mm)] * (
+                    round(frame.time_s * WINDOW_FPS) + 1 - len(frames)
+                )
     if trouble := depth_trouble(np.array(frames) if frames else np.zeros(1, np.uint16), str(path)):
         raise KinesightError(trouble)
     return np.array(frames), Intrinsics.pinhole(

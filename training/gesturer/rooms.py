@@ -12,7 +12,7 @@ from calibration.errors import CalibrationError
 from calibration.floor import fit_floor, heights_m
 from calibration.geometry import as_tuples, ray_grid
 from calibration.model import Floor, Intrinsics
-from models_onnx.gesturer import DEPTH_WH, shrink
+from models_onnx.gesturer import DEPTH_WH, downsample_depth
 from pipeline.sources.demo import camera as demo_camera
 from pipeline.sources.demo.stage import Stage
 from training.gesturer.clips import floor_axes
@@ -40,7 +40,7 @@ def recorded_room(depth_mm: NDArray[np.uint16], camera: Intrinsics | None = None
         floor = level_floor(camera)
         lowest_m = float(np.nanpercentile(heights_m(depth_mm, floor), 1))
         floor = replace(floor, height_m=floor.height_m - min(lowest_m, 0.0))
-    return Room(shrink(depth_mm), floor)
+    return Room(downsample_depth(depth_mm), floor)
 
 
 def enlarged(room: Room, scale: float) -> Room:
@@ -50,7 +50,7 @@ def enlarged(room: Room, scale: float) -> Room:
 
 
 def demo_room() -> Room:
-    return Room(shrink(Stage().room_depth_mm), demo_camera.FLOOR)
+    return Room(downsample_depth(Stage().room_depth_mm), demo_camera.FLOOR)
 
 
 def synthetic_room(holes_like: Room, rng: np.random.Generator) -> Room:

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.frame import XYXY
-from pipeline.signs.clip import Clip, within
-from pipeline.signs.depth import person_pictures
-from pipeline.signs.movement import Image, Movement, shrink
+from pipeline.analyzers.signs.clip import Clip, within
+from pipeline.analyzers.signs.depth import person_pictures
+from pipeline.analyzers.signs.movement import Image, Movement, downscale
+from pipeline.events import XYXY
 
 _OTHER_SIDE = {"left": "right", "right": "left"}
 
@@ -52,7 +52,7 @@ def _framing(movement: Movement, shape: tuple[int, ...], close: bool, rng: np.ra
 
 def _restaged(pictures: list[Image], rng: np.random.Generator) -> list[Image]:
     pixels = round(rng.uniform(90, 220) ** 2)
-    pictures = [shrink(picture, pixels) for picture in pictures]
+    pictures = [downscale(picture, pixels) for picture in pictures]
     if rng.random() < 0.6:
         pictures = _new_backdrop(pictures, rng)
     levels = np.linspace(0, 1, 256)[:, None] ** np.exp(rng.uniform(-0.5, 0.6))

@@ -4,7 +4,7 @@ import timm
 import torch
 from torch import Tensor, nn
 
-from pipeline.signs.keyframes import ATTENTION_SIDE, SIDE, smoothing
+from pipeline.analyzers.signs.keyframes import ATTENTION_SIDE, SIDE, smoothing
 from training.common.export import to_onnx
 
 PRETRAINED = "mobilenetv2_100.ra_in1k"

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.signs.clip import Clip
-from pipeline.signs.examples import Example
-from pipeline.signs.features import Describer, Features
-from pipeline.signs.fidget import fidget
-from pipeline.signs.keyframes import View
-from pipeline.signs.matcher import MAX_ROWS, NO_SIGN, Fit, Matcher
+from pipeline.analyzers.signs.clip import Clip
+from pipeline.analyzers.signs.examples import Example
+from pipeline.analyzers.signs.features import Describer, Features
+from pipeline.analyzers.signs.keyframes import View
+from pipeline.analyzers.signs.matcher import MAX_ROWS, NO_SIGN, Fit, Matcher
+from pipeline.analyzers.signs.negatives import synthetic_negative
 from training.signs.augment import Augmenter, mirrored_label
 
 DRAWN = -1
@@ -25,13 +25,13 @@ class Variety:
 
     reframed: int = 3
     restaged: int = 8
-    fidgets: int = 1
+    negatives: int = 1
     either_hand: bool = False  # Mirror every second restaged version.
 
     def within(self, rows_per_clip: int) -> "Variety":
         restaged = min(self.restaged, max(1, 2 * rows_per_clip // 3))
         reframed = min(self.reframed, max(0, rows_per_clip - restaged - 2))
-        return Variety(reframed, restaged, self.fidgets if rows_per_clip > 3 else 0, self.either_hand)
+        return Variety(reframed, restaged, self.negatives if rows_per_clip > 3 else 0, self.either_hand)
 
 
 def other_hand(clip: Clip, label: str, labels: Sequence[str]) -> tuple[Clip, str]:
@@ -146,5 +146,5 @@ def _versions(
         if variety.either_hand and number % 2:
             restaged, label = other_hand(restaged, label, labels)
         yield next(describer.views(restaged, [View.random(rng)])), label
-    for _ in range(variety.fidgets):
-        yield describer.describe(fidget(augment(rng), rng)), ""
+    for _ in range(variety.negatives):
+        yield describer.describe(synthetic_negative(augment(rng), rng)), ""

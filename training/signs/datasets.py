@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.signs.clip import Clip, read_clip
-from pipeline.signs.examples import Example
+from pipeline.analyzers.signs.clip import Clip, read_clip
+from pipeline.analyzers.signs.examples import Example
 
 UTD_ACTIONS = {"swipe_left": 1, "swipe_right": 2, "wave": 3, "clap": 4, "throw": 5}
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from numpy.typing import NDArray
 
-from pipeline.signs.features import stream_pictures
-from pipeline.signs.keyframes import pick_keyframes
-from pipeline.signs.movement import Movement
+from pipeline.analyzers.signs.features import stream_pictures
+from pipeline.analyzers.signs.keyframes import pick_keyframes
+from pipeline.analyzers.signs.movement import Movement
 from training.common.quantize import quantize
 from training.signs.backbone import Backbone, export_backbone
 from training.signs.mimes import mimed_examples

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from pipeline.signs.features import CHANNELS, GRID_FEATURES, STEP_FEATURES
+from pipeline.analyzers.signs.features import CHANNELS, GRID_FEATURES, STEP_FEATURES
 
 EMBEDDING = 96
 HIDDEN = 64

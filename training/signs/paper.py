@@ -9,10 +9,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from pipeline.signs.clip import Clip
-from pipeline.signs.features import stream_pictures
-from pipeline.signs.keyframes import View, pick_keyframes
-from pipeline.signs.movement import Floats, Image, Movement
+from pipeline.analyzers.signs.clip import Clip
+from pipeline.analyzers.signs.features import stream_pictures
+from pipeline.analyzers.signs.keyframes import View, pick_keyframes
+from pipeline.analyzers.signs.movement import Floats, Image, Movement
 from training.signs.backbone import Backbone
 from training.signs.networks import KeyframeGRU
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.signs.clip import Clip
+from pipeline.analyzers.signs.clip import Clip
 from training.signs.augment import clutter
 
 Points = NDArray[np.float64]

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from models_onnx.signs import BACKBONE
-from pipeline.signs.shelf import locate
-from pipeline.signs.vocabulary import save_vocabulary
+from pipeline.analyzers.signs.catalog import locate
+from pipeline.analyzers.signs.vocabulary import save_vocabulary
 from training.signs.bank import Variety
 from training.signs.datasets import sign_clips
 from training.signs.int8 import export_int8_backbone

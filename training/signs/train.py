@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 import models_onnx.signs
+from pipeline.analyzers.signs.clip import Stream
+from pipeline.analyzers.signs.examples import Example
+from pipeline.analyzers.signs.features import STEP_FEATURES, Describer, stream_pictures
+from pipeline.analyzers.signs.keyframes import KEYFRAMES, View, pick_keyframes
+from pipeline.analyzers.signs.movement import Movement
+from pipeline.analyzers.signs.vocabulary import Vocabulary
 from pipeline.errors import KinesightError
-from pipeline.signs.clip import Stream
-from pipeline.signs.examples import Example
-from pipeline.signs.features import STEP_FEATURES, Describer, stream_pictures
-from pipeline.signs.keyframes import KEYFRAMES, View, pick_keyframes
-from pipeline.signs.movement import Movement
-from pipeline.signs.vocabulary import Vocabulary
 from training.common.device import pick_device
 from training.common.export import to_onnx
 from training.signs.augment import Augmenter

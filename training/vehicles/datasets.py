@@ -12,8 +12,8 @@ from pycocotools import mask as rle
 
 from models_onnx.vehicles import LABELS
 from pipeline.errors import KinesightError
-from pipeline.sources import open_source
-from pipeline.sources.images import image_files, is_images
+from pipeline.opening import open_source
+from pipeline.sources.files.images import image_files, is_images
 from pipeline.text import natural_key
 from training.vehicles.scenes import Scene, Vehicle
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pycocotools import mask as rle
 
-from pipeline.sources.images import read_image
+from pipeline.sources.files.images import read_image
 
 VALIDATION_SHARE = 0.07
 

@@ -28,7 +28,7 @@ def _command(name: str, kind: Literal["gru", "fusion"], about: str) -> Callable[
         seed: Annotated[int, typer.Option(min=0)] = 0,
         device: Device = "auto",
     ) -> None:
-        from pipeline.signs.examples import check_labels
+        from pipeline.analyzers.signs.examples import check_labels
 
         examples = gather_examples(clips, mirrored)
         check_labels({example.label for example in examples}, clips)
@@ -37,7 +37,7 @@ def _command(name: str, kind: Literal["gru", "fusion"], about: str) -> Callable[
         streams = choose_streams(examples, "auto")
 
         from app.console import say
-        from pipeline.signs.vocabulary import save_vocabulary
+        from pipeline.analyzers.signs.vocabulary import save_vocabulary
         from training.signs.bank import Variety
         from training.signs.train import Recipe, train
 

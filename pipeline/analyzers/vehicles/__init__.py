@@ -1,5 +1,1 @@
 """Vehicles: detected by the Mask R-CNN, followed from frame to frame, timed, and counted at lines."""
-
-from pipeline.analyzers.vehicles.analyzer import VehiclesAnalyzer
-
-__all__ = ["VehiclesAnalyzer"]

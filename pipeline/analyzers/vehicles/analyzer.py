@@ -11,18 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models_onnx.vehicles import LABELS, Detections, VehicleModel, encode_mask
-from pipeline.analyzers.base import Analyzer
-from pipeline.analyzers.vehicles.crossings import DIRECTIONS, Passage
-from pipeline.analyzers.vehicles.remembered import recall_lines
+from pipeline.analyzers.vehicles.events import Vehicle, VehiclesEvent
+from pipeline.analyzers.vehicles.spec import LINES, MIN_SCORE, VEHICLE_WEIGHTS
 from pipeline.analyzers.vehicles.stillness import Stillness
-from pipeline.events.vehicles import CrossingEvent, Mask, Vehicle, VehiclesEvent
+from pipeline.events import Mask
 from pipeline.frame import Frame, Result
-from pipeline.options import Line, Options
+from pipeline.model.analyzer import Analyzer
+from pipeline.options import Options
 from pipeline.sources.base import SourceInfo
+from pipeline.traffic.crossings import DIRECTIONS, Line, Passage
+from pipeline.traffic.events import CrossingEvent
+from pipeline.traffic.remembered import recall_lines
 
 if TYPE_CHECKING:
-    from pipeline.analyzers.vehicles.speed import Speedometer
     from pipeline.analyzers.vehicles.tracks import Track
+    from pipeline.traffic.speed import Speedometer
 
 DEFAULT_MIN_SCORE = 0.35
 WEAK_SCORE = 0.2  # down to this, a detection carries on a confirmed track
@@ -30,58 +33,41 @@ FIRST_SCORE = 0.5  # until one vehicle reaches this, the road may well be empty
 FIRST_SCORE_ELSEWHERE = 0.75  # in a picture that does not look like a road
 ROAD = 0.5  # the probability from which it does
 TRAFFIC_MEMORY_S = 120.0
-MAX_LINES = 32
 
 
 class VehiclesAnalyzer(Analyzer):
-    name = "vehicles"
-
     def __init__(self, source: SourceInfo, options: Options) -> None:
         super().__init__(source, options)
-        self._lines = options.lines
+        self._lines = options[LINES]
         self._sure_s = -np.inf  # when a vehicle last reached the first score
         self._run = object()  # tells the overlay when numbers start again from 1
-        self._min_score = DEFAULT_MIN_SCORE if options.min_score is None else options.min_score
+        self._min_score = DEFAULT_MIN_SCORE if (given := options[MIN_SCORE]) is None else given
         self._floor = self._min_score if source.photos else min(self._min_score, WEAK_SCORE)
-        self._foreseen: dict[Frame, Future[Detections] | None] = {}  # None for an unchanged picture
+        self._pool = ThreadPoolExecutor(options.threads, "vehicles")  # it starts no thread until it is used
+        self._prefetched: dict[Frame, Future[Detections] | None] = {}  # None for an unchanged picture
         self._passages: dict[Track, dict[Line, Passage]] = {}
         self._speedometers: dict[Track, Speedometer] = {}
         self._seen: tuple[Detections, Result] | None = None
         self._stillness = Stillness()
         self._totals: Counter[tuple[Line, str, str]] = Counter()
 
-    @classmethod
-    def refusal(cls, source: SourceInfo, options: Options) -> str | None:
-        if not source.has_color:
-            return f"the vehicle model needs colour, and {source.name} has only depth."
-        if len(options.lines) > MAX_LINES:
-            return f"there are {len(options.lines)} counting lines, and the limit is {MAX_LINES}."
-        if options.lines and source.photos:
-            return (
-                f"lines count moving vehicles, and {source.name} is taken as photos. For frames, add --fps N."
-            )
-        width, height = source.size_wh
-        for x1, y1, x2, y2 in options.lines:
-            where = f"--line {x1:g},{y1:g},{x2:g},{y2:g}"
-            if max(x1, x2) <= 0 or max(y1, y2) <= 0 or min(x1, x2) >= width or min(y1, y2) >= height:
-                return f"{where} lies outside the {width}×{height} picture of {source.name}."
-            if max(x1, y1, x2, y2) <= 1:
-                return f"{where} is not in pixels. The picture of {source.name} is {width}×{height}."
-        return None
-
     def load(self) -> None:
         from calibration.road import RoadPlane
         from pipeline.analyzers.vehicles.tracks import Tracker
 
         options = self.options
-        # A frame for each thread is half again as fast as all the threads on one frame.
-        self._pool = ThreadPoolExecutor(options.threads, self.name)
-        threads = 1 if options.offline else options.threads
-        self._model = VehicleModel(options.vehicle_weights, options.device, threads)
+        self._model = VehicleModel(options[VEHICLE_WEIGHTS], options.device, _network_threads(options))
         self.version, self.provider = self._model.model.version, self._model.model.provider
         self._tracker = Tracker(self._min_score)
         self._road = RoadPlane.of(self.source.calibration)
         self._lines = self._lines or (() if self.source.photos else recall_lines(self.source))
+
+    def reconfigure(self, options: Options) -> None:
+        super().reconfigure(options)
+        self._model.model.set_threads(_network_threads(options))
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
 
     def set_lines(self, lines: tuple[Line, ...]) -> Result | None:
         """Gives the last result again with the new lines, so that a paused picture shows them."""
@@ -96,10 +82,12 @@ class VehiclesAnalyzer(Analyzer):
         self._tracker.reset()
         self._seen, self._sure_s = None, -np.inf
 
-    def foresee(self, frames: Sequence[Frame]) -> None:
+    def prefetch(self, frames: Sequence[Frame]) -> None:
         for frame in frames:
-            if frame not in self._foreseen and (rgb := frame.color_rgb) is not None:
-                self._foreseen[frame] = self._pool.submit(self._detect, rgb) if self._is_new(frame) else None
+            if frame not in self._prefetched and (rgb := frame.color_rgb) is not None:
+                self._prefetched[frame] = (
+                    self._pool.submit(self._detect, rgb) if self._is_new(frame) else None
+                )
 
     def process(self, frame: Frame, upstream: Mapping[str, Result]) -> Result | None:
         if (rgb := frame.color_rgb) is None:
@@ -141,12 +129,12 @@ class VehiclesAnalyzer(Analyzer):
         if (found.scores >= (FIRST_SCORE if found.road >= ROAD else FIRST_SCORE_ELSEWHERE)).any():
             self._sure_s = time_s
         memory_s = 0.0 if self.source.photos else TRAFFIC_MEMORY_S
-        return self.options.min_score is not None or time_s - self._sure_s <= memory_s
+        return self.options[MIN_SCORE] is not None or time_s - self._sure_s <= memory_s
 
     def _search(self, frame: Frame, rgb: NDArray[np.uint8]) -> tuple[Detections, bool]:
         """The frame's detections, and whether they are those of an earlier frame."""
-        if frame in self._foreseen:
-            if begun := self._foreseen.pop(frame):
+        if frame in self._prefetched:
+            if begun := self._prefetched.pop(frame):
                 return begun.result(), False
         elif self._is_new(frame):
             return self._detect(rgb), False
@@ -167,7 +155,7 @@ class VehiclesAnalyzer(Analyzer):
         vehicles = []
         for i, (track, score) in enumerate(zip(tracks, found.scores.tolist(), strict=True)):
             number = track.id if track else None
-            carried = number is not None and self.options.min_score is None
+            carried = number is not None and self.options[MIN_SCORE] is None
             left, top, right, bottom = boxes[i]
             if (score >= self._min_score or carried) and right > left and bottom > top:
                 label = track.label if track else LABELS[found.class_odds[i].argmax()]
@@ -182,7 +170,7 @@ class VehiclesAnalyzer(Analyzer):
     ) -> list[float | None]:
         if self._road is None or not any(tracks):
             return [None] * len(found)
-        from pipeline.analyzers.vehicles.speed import Speedometer, footprints
+        from pipeline.traffic.speed import Speedometer, footprints
 
         meters = self._speedometers = {
             t: self._speedometers.get(t) or Speedometer() for t in self._tracker.tracks
@@ -211,3 +199,8 @@ class VehiclesAnalyzer(Analyzer):
                 if (way := ways[line]) and track.id
             ]
         return events
+
+
+def _network_threads(options: Options) -> int:
+    """Offline the pool has the threads: a frame for each is half again as fast as all on one frame."""
+    return 1 if options.offline else options.threads

@@ -1,82 +1,68 @@
 """The boxes that the models found on each frame, with track numbers that are unique in the session."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from pipeline.events import ActionEvent, FaceEvent, GesturerEvent, VehiclesEvent
-from pipeline.events.base import Event
-from pipeline.events.vehicles import Mask
-from pipeline.frame import XYXY
+from pipeline.events import XYXY, ActionEvent, Box, Event
+from pipeline.model import registry
 from pipeline.sessions.export.job import Job
-
-CLASSES = {"car": 1, "bus": 2, "truck": 3, "face": 4, "gesturer": 5}
 
 
 @dataclass(frozen=True, slots=True)
-class Box:
-    label: str
+class NumberedBox:
+    box: Box
     class_id: int
     track: int | None
-    xyxy: XYXY
-    score: float
-    mask: Mask | None = None
 
     @property
     def xywh(self) -> XYXY:
-        x1, y1, x2, y2 = self.xyxy
+        x1, y1, x2, y2 = self.box.xyxy
         return x1, y1, x2 - x1, y2 - y1
 
 
 class Boxes:
-    """A vehicle keeps its number. Faces, and numbers that come again after a restart, get higher ones."""
+    """A track keeps its model's number. One with none, or whose number is taken, gets a higher one."""
 
     def __init__(self, job: Job) -> None:
-        self.classes = dict(CLASSES)  # a model of the user's own may add to them
+        known = {label: n for spec in registry.specs().values() for label, n in spec.classes.items()}
+        self.classes = dict(sorted(known.items(), key=lambda item: item[1]))  # users' weights may add to them
         self._job = job
-        self._runs = {"face": 0, "vehicles": 0}  # how often each was started anew
-        self._tracks: dict[tuple[int, int, int | None], int] = {}
+        self._models = registry.event_models()
+        self._types = [name for name, kind in registry.event_types().items() if kind.boxes is not Event.boxes]
+        self._runs = Counter[str | None]()  # how often each model was started anew
+        self._tracks: dict[tuple[int, str, int, int | None], int] = {}
         self._used: set[int] = set()
         self._highest: int | None = None
 
-    def by_frame(self) -> Iterator[tuple[int, set[type[Event]], list[Box]]]:
-        """Each frame that has results: its number, the kinds of result, and its boxes."""
+    def by_frame(self) -> Iterator[tuple[int, bool, list[NumberedBox]]]:
+        """Each frame that has results: its number, whether one of them is exhaustive, and its boxes."""
         table = self._job.session.frames
-        events = self._job.events("vehicles", "face", "gesturer", "action")
+        events = self._job.events(*self._types, ActionEvent.type_name())
         for time_s, group in groupby(events, lambda event: event.time):
             index, of_frame = table.nearest(time_s), list(group)
-            for event in of_frame:
-                if isinstance(event, ActionEvent) and event.action in ("choose_face", "start_model"):
-                    model = event.model or "face"
-                    self._runs[model] = self._runs.get(model, 0) + 1
+            self._runs.update(registry.model_started(e) for e in of_frame if isinstance(e, ActionEvent))
             if table.times_ms[index] == round(time_s * 1000):  # or else the recording dropped that frame
-                boxes = [box for event in of_frame for box in self._boxes(event, int(table.shots[index]))]
-                yield index, set(map(type, of_frame)), boxes
+                boxes = [box for event in of_frame for box in self._numbered(event, int(table.shots[index]))]
+                yield index, any(event.exhaustive for event in of_frame), boxes
 
-    def _boxes(self, event: Event, shot: int) -> Iterator[Box]:
-        if isinstance(event, VehiclesEvent):
-            for found in event.objects:
-                class_id = self.classes.setdefault(found.label, len(self.classes) + 1)
-                track = None if found.id is None else self._track(shot, self._runs["vehicles"], found.id)
-                yield Box(found.label, class_id, track, found.xyxy, found.score, found.mask)
-        elif isinstance(event, FaceEvent) and event.xyxy is not None:
-            track = self._track(shot, self._runs["face"], None)
-            yield Box("face", CLASSES["face"], track, event.xyxy, event.confidence or 0.0)
-        elif isinstance(event, GesturerEvent) and event.xyxy is not None:
-            yield Box("gesturer", CLASSES["gesturer"], None, event.xyxy, event.confidence or 0.0)
+    def _numbered(self, event: Event, shot: int) -> Iterator[NumberedBox]:
+        for box in event.boxes():
+            class_id = self.classes.setdefault(box.label, max(self.classes.values(), default=0) + 1)
+            model = self._models[event.type_name()].name
+            yield NumberedBox(box, class_id, self._track(shot, model, box.id) if box.tracked else None)
 
-    def _track(self, shot: int, run: int, own: int | None) -> int:
-        if (shot, run, own) not in self._tracks:
-            number = self._unused() if own is None or own in self._used else own
-            self._used.add(number)
-            self._tracks[shot, run, own] = number
-        return self._tracks[shot, run, own]
+    def _track(self, shot: int, model: str, own: int | None) -> int:
+        key = shot, model, self._runs[model], own
+        if key not in self._tracks:
+            self._tracks[key] = self._unused() if own is None or own in self._used else own
+            self._used.add(self._tracks[key])
+        return self._tracks[key]
 
     def _unused(self) -> int:
         if self._highest is None:
-            self._highest = 0
-            for event in self._job.session.log.events("vehicles"):
-                if isinstance(event, VehiclesEvent):
-                    self._highest = max([self._highest, *(found.id or 0 for found in event.objects)])
+            events = self._job.session.log.events(*self._types)
+            self._highest = max((box.id or 0 for event in events for box in event.boxes()), default=0)
         self._highest += 1
         return self._highest

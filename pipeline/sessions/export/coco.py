@@ -8,9 +8,8 @@ import cv2
 import msgspec
 from pycocotools import mask as rle
 
-from pipeline.events import VehiclesEvent
 from pipeline.frame import Frame
-from pipeline.sessions.export.boxes import Box, Boxes
+from pipeline.sessions.export.boxes import Boxes, NumberedBox
 from pipeline.sessions.export.job import Job
 from pipeline.sessions.source import SessionSource
 
@@ -46,11 +45,11 @@ def write(job: Job, folder: Path) -> None:
     job.note_lost(lost)
 
 
-def _frames(job: Job, boxes: Boxes) -> Iterator[tuple[int, list[Box]]]:
-    """Where vehicles were looked for, only those frames: the others would pass for empty roads."""
-    vehicles = job.session.log.series.get("vehicles")
-    if vehicles is not None and len(vehicles.at[vehicles.between(job.first_ms, job.last_ms)]):
-        yield from ((index, found) for index, kinds, found in boxes.by_frame() if VehiclesEvent in kinds)
+def _frames(job: Job, boxes: Boxes) -> Iterator[tuple[int, list[NumberedBox]]]:
+    """Where a detector ran, only the frames that it took: the others would pass for empty ones."""
+    detections = (series for series in job.session.log.series.values() if series.kind.exhaustive)
+    if any(len(series.at[series.between(job.first_ms, job.last_ms)]) for series in detections):
+        yield from ((index, found) for index, exhaustive, found in boxes.by_frame() if exhaustive)
         return
     results = boxes.by_frame()
     ahead = next(results, None)
@@ -79,7 +78,8 @@ def _save_image(frame: Frame, folder: Path) -> dict[str, Any]:
     return {"id": frame.index + 1, "file_name": name, "width": width, "height": height, **place}
 
 
-def _annotation(box: Box) -> dict[str, Any]:
+def _annotation(numbered: NumberedBox) -> dict[str, Any]:
+    box = numbered.box
     x1, y1, x2, y2 = box.xyxy
     if box.mask is not None:
         outline: Any = {"size": list(box.mask.size), "counts": box.mask.counts}
@@ -87,10 +87,10 @@ def _annotation(box: Box) -> dict[str, Any]:
     else:
         outline, area = [[x1, y1, x2, y1, x2, y2, x1, y2]], (x2 - x1) * (y2 - y1)
     found = {
-        "category_id": box.class_id,
-        "bbox": box.xywh,
+        "category_id": numbered.class_id,
+        "bbox": numbered.xywh,
         "area": area,
         "segmentation": outline,
         "iscrowd": 0,
     }
-    return found | {"score": box.score, "track_id": box.track}
+    return found | {"score": box.score, "track_id": numbered.track}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.events.base import Event
+from pipeline.events import Event
 from pipeline.frame import Scene
 from pipeline.sessions.labels import Label
 from pipeline.sessions.session import Session

@@ -1,4 +1,4 @@
-"""Vehicle and face tracks in the text format of the MOT Challenge, whose frames count from 1."""
+"""Tracks in the text format of the MOT Challenge, whose frames count from 1."""
 
 from pathlib import Path
 
@@ -9,14 +9,14 @@ from pipeline.sessions.export.job import Job
 def write(job: Job, path: Path) -> None:
     with path.open("w", encoding="ascii", newline="\n") as file:
         for index, _, boxes in Boxes(job).by_frame():
-            for box in boxes:
-                if box.track is not None:
+            for found in boxes:
+                if found.track is not None:
                     fields = (
                         index - job.frames.start + 1,
-                        box.track,
-                        *box.xywh,
-                        box.score,
-                        box.class_id,
+                        found.track,
+                        *found.xywh,
+                        found.box.score,
+                        found.class_id,
                         -1,
                         -1,
                     )

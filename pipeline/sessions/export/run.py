@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 from pkgutil import resolve_name
 
-from calibration.storage import drafted
 from pipeline.sessions.export import Format
 from pipeline.sessions.export.job import Job, Paint, Progress
 from pipeline.sessions.folders import check_new_folder
 from pipeline.sessions.format import EVENTS, FRAMES, HEADER, LABELS, SessionError, is_session
 from pipeline.sessions.labels import read_labels
 from pipeline.sessions.session import Session
+from pipeline.storage import atomic_write
 from pipeline.text import typed_path
 
 
@@ -38,7 +38,7 @@ def export_session(
     job = Job(session, _frames_between(session, start_s, end_s), labels, progress, problems, paint)
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
-        with drafted(output) as draft:
+        with atomic_write(output) as draft:
             resolve_name(f"{__package__}.{kind}:write")(job, draft)
             job.reach(job.frames.stop)
             _check_output(output, kind, overwrite)  # a long time may have passed

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.frame import XYXY
+from pipeline.events import XYXY
 from pipeline.sources.demo import camera
 from pipeline.sources.demo.looks import Look, paint_face, paint_forearm, paint_hair, paint_torso
 from pipeline.sources.demo.skeleton import Joint, Pose, joints

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.frame import XYXY
+from pipeline.events import XYXY
 from pipeline.sources.demo import camera, script
 from pipeline.sources.demo.figure import Figure
 from pipeline.sources.demo.looks import LOOKS

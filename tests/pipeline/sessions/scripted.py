@@ -5,16 +5,20 @@ import time
 import numpy as np
 from pycocotools import mask as rle
 
-from pipeline.analyzers.base import Analyzer
-from pipeline.engine import Engine
-from pipeline.events import CrossingEvent, FaceEvent, SignEvent, VehiclesEvent
-from pipeline.events.vehicles import Mask, Vehicle
+from pipeline.analyzers.face.events import FaceEvent
+from pipeline.analyzers.signs.events import SignEvent
+from pipeline.analyzers.vehicles.events import Vehicle, VehiclesEvent
+from pipeline.engine.engine import Engine
+from pipeline.events import Mask
 from pipeline.frame import Frame, Result
+from pipeline.model.analyzer import Analyzer
 from pipeline.options import Options
 from pipeline.sessions.recorder import Recorder
 from pipeline.sessions.source import SessionSource
 from pipeline.sources.base import Source, SourceInfo
+from pipeline.traffic.events import CrossingEvent
 from tests.media import numbered_picture, picture_number
+from tests.models import spec_of
 
 
 def depth_of(number, size_wh=(40, 30)):
@@ -117,8 +121,8 @@ def record(folder, source, *analyzers):
     """Records the whole source, and returns the events that the engine published."""
     published = []
     with Engine(source, Options()) as engine:
-        engine.enable(*analyzers)
-        engine.on_result.add(lambda _, result: published.extend(result.events))
+        engine.enable(*map(spec_of, analyzers))
+        engine.results.subscribe("test", lambda item: published.extend(item.result.events))
         recorder = Recorder(engine, folder)
         recorder.start()
         engine.start()

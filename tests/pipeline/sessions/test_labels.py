@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from pipeline.sessions.format import SessionError
@@ -69,3 +71,14 @@ def test_spans_give_their_frames_for_teaching(folder):
 )
 def test_a_moment_shows_for_a_second_and_an_open_span_to_the_end(time_s, shown):
     assert labels_at([NOTE, WAVE, OPEN], time_s) == shown
+
+
+def test_labels_follow_a_renamed_folder_and_never_remake_one_that_has_gone(folder):
+    book, label = LabelBook(folder), Label("wave", 0.2, 0.3)
+    renamed = folder.rename(folder.with_name("monday"))
+    book.change(None, label)
+    assert (folder.exists(), read_labels(renamed)) == (False, [label])
+    shutil.rmtree(renamed)
+    with pytest.raises(SessionError, match="moved or deleted"):
+        book.change(label, None)
+    assert list(folder.parent.iterdir()) == []

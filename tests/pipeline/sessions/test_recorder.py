@@ -2,6 +2,7 @@ import json
 import subprocess
 import threading
 import time
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -10,17 +11,18 @@ import numpy as np
 import pytest
 
 from calibration.model import Calibration, Intrinsics
-from pipeline.engine import Engine
+from pipeline.engine.engine import Engine
 from pipeline.events import encode_line
+from pipeline.opening import open_source
 from pipeline.options import Options
 from pipeline.sessions.folders import dated_folder
 from pipeline.sessions.format import SessionError
 from pipeline.sessions.recorder import Recorder
 from pipeline.sessions.session import open_session
 from pipeline.sessions.writer import SessionWriter
-from pipeline.sources import open_source
 from tests.cameras import NetworkCamera
 from tests.media import picture_number
+from tests.models import spec_of
 from tests.pipeline.sessions.scripted import (
     Faces,
     Scripted,
@@ -131,7 +133,7 @@ def test_a_single_frame_is_a_session(tmp_path):
 
 def test_joining_late_seeking_and_pausing_give_one_rising_clock_with_results_in_step(tmp_path):
     with Engine(Scripted(steady(900)), Options(), realtime=True) as engine:
-        engine.enable(Faces, Signs)
+        engine.enable(spec_of(Faces), spec_of(Signs))
         engine.capture.pause(True)
         engine.capture.seek(10)
         engine.start()
@@ -193,8 +195,8 @@ def test_frames_that_a_stuck_disk_costs_are_counted_and_announced(tmp_path, monk
 
     monkeypatch.setattr(SessionWriter, "write_frame", stuck)
     with Engine(Scripted(steady(60, fps=100), live=True), Options()) as engine:
-        engine.on_notice.add(notices.append)
-        engine.enable(Faces)
+        engine.notices.subscribe("test", notices.append)
+        engine.enable(spec_of(Faces))
         recorder = Recorder(engine, tmp_path)
         recorder.start()
         engine.start()
@@ -269,3 +271,35 @@ def test_dated_folders_never_collide(tmp_path):
     for _ in range(3):
         dated_folder(tmp_path).mkdir()
     assert len(list(tmp_path.iterdir())) == 3
+
+
+@contextmanager
+def recording(folder):
+    with Engine(Scripted(steady(900), live=True), Options()) as engine:
+        recorder = Recorder(engine, folder)
+        recorder.start()
+        engine.start()
+        wait_until(lambda: recorder.frames > 3)
+        yield recorder
+        recorder.stop()
+
+
+@pytest.mark.parametrize("remade", [False, True])
+def test_a_folder_that_is_deleted_ends_the_recording_and_nothing_is_said_to_be_kept(tmp_path, remade):
+    folder = tmp_path / "take"
+    with recording(folder) as recorder:
+        subprocess.run(["rm", "-r", folder.rename(folder.with_name("x")) if remade else folder], check=True)
+        if remade:
+            folder.mkdir()
+        wait_until(lambda: not recorder.recording, 5)
+    assert "moved or deleted" in recorder.failure and "kept" not in recorder.failure
+    assert recorder.summary() == "Nothing was recorded."
+    assert list(tmp_path.rglob("*")) == [folder] * remade
+
+
+def test_a_recording_follows_its_folder_to_a_new_name(tmp_path):
+    with recording(tmp_path / "take") as recorder:
+        renamed, before = (tmp_path / "take").rename(tmp_path / "monday"), recorder.frames
+        wait_until(lambda: recorder.frames > before + 3 or recorder.failure)
+    assert (recorder.failure, recorder.folder, list(tmp_path.iterdir())) == (None, renamed, [renamed])
+    assert open_session(renamed).header.ended.frames == len(replay(renamed)) == recorder.frames

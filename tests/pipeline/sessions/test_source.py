@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pipeline.opening import open_source
 from pipeline.sessions.format import is_session
 from pipeline.sessions.labels import Label, read_labels
 from pipeline.sessions.session import open_session
 from pipeline.sessions.source import SessionSource
-from pipeline.sources import open_source
 from pipeline.sources.base import Damaged, SourceError
 from tests.pipeline.sessions.scripted import (
     Faces,

@@ -6,8 +6,8 @@ import sys
 
 _RECORD_AGAIN = """
 import os, sys
-from pipeline.sources import openni_driver
-from pipeline.sources.openni_binding import openni2
+from pipeline.sources.depth import openni_driver
+from pipeline.sources.depth.openni_binding import openni2
 openni_driver.status()
 device = openni2.Device(os.fsencode(sys.argv[1]))
 device.playback.speed = -1.0

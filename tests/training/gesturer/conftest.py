@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from models_onnx.gesturer import shrink
+from models_onnx.gesturer import downsample_depth
 from pipeline.sources.demo.figure import Figure
 from pipeline.sources.demo.looks import LOOKS
 from pipeline.sources.demo.skeleton import Pose, gesture_angles
@@ -28,7 +28,7 @@ def recordings(tmp_path_factory):
             depth_mm = room.copy()
             if pose:
                 figure.draw(pose, False, np.zeros((480, 640, 4), np.uint8), depth_mm)
-            cv2.imencode(".png", shrink(depth_mm))[1].tofile(root / name / f"{i}.png")
+            cv2.imencode(".png", downsample_depth(depth_mm))[1].tofile(root / name / f"{i}.png")
     (root / "gestures" / "notes.txt").write_text("Tuesday")
     (root / "gestures" / "._wave.mkv").write_bytes(b"\0")
     return root

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from models_onnx.gesturer import shrink
+from models_onnx.gesturer import downsample_depth
 from pipeline.errors import KinesightError
 from pipeline.sources.demo import camera
 from pipeline.sources.demo.stage import Stage
@@ -35,7 +35,7 @@ def test_a_folder_without_recordings_says_what_it_should_hold(tmp_path):
 def test_the_cut_out_keeps_the_body_when_an_arm_points_at_the_sensor(data):
     person = np.load(data / "depth" / "utd_mhad" / "s1.npz")["a18_s1_t1"].transpose(2, 0, 1)  # A push.
     assert np.median(person[person > 0]) - person[person > 0].min() > 450
-    room = shrink(Stage().room_depth_mm) + np.uint16(1500)
+    room = downsample_depth(Stage().room_depth_mm) + np.uint16(1500)
     kept = cut_out(np.where(person > 0, person, room), None, 145) > 0
     assert ((kept & (person > 0)).sum(axis=(1, 2)) / (kept | (person > 0)).sum(axis=(1, 2))).min() > 0.9
 

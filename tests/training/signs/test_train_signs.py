@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from models_onnx.signs import Backbone, SequenceNetwork
-from pipeline.signs.clip import read_clip
-from pipeline.signs.examples import Example
-from pipeline.signs.features import STEP_FEATURES, Describer, unit
-from pipeline.signs.recognizer import Recognizer
+from pipeline.analyzers.signs.clip import read_clip
+from pipeline.analyzers.signs.examples import Example
+from pipeline.analyzers.signs.features import STEP_FEATURES, Describer, unit
+from pipeline.analyzers.signs.recognizer import Recognizer
 from tests.signs_media import drawn_clip
 from training.signs.augment import mirrored_label
 from training.signs.backbone import Backbone as FloatBackbone

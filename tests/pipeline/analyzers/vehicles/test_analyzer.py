@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 from itertools import islice
 
@@ -7,16 +8,17 @@ from pycocotools import mask as rle
 
 from benchmarks.vehicles import frames_with_vehicles
 from benchmarks.vehicles_road import cut_out_car, measured_kmh
-from pipeline.analyzers.vehicles import VehiclesAnalyzer
+from pipeline.analyzers.vehicles.analyzer import VehiclesAnalyzer
+from pipeline.analyzers.vehicles.spec import LINES, MIN_SCORE, VEHICLES
+from pipeline.opening import open_source
 from pipeline.options import Options
-from pipeline.sources import open_source
 from pipeline.sources.base import SourceInfo
 
 INFO = SourceInfo("road.mp4", "road.mp4", (960, 540), 30)
 
 
-def loaded(info, **options):
-    analyzer = VehiclesAnalyzer(info, Options(**options))
+def loaded(info, lines=(), min_score=None, **options):
+    analyzer = VehiclesAnalyzer(info, Options(values={LINES: lines, MIN_SCORE: min_score}, **options))
     analyzer.load()
     return analyzer
 
@@ -67,7 +69,7 @@ def test_working_ahead_changes_no_result(frames):
     frames = [*frames[:3], replace(frames[2], index=frames[2].index + 1), *frames[3:]]
     plain, eager = loaded(INFO), loaded(INFO, threads=2, offline=True)
     for at, frame in enumerate(frames):
-        eager.foresee(frames[at : at + 3])
+        eager.prefetch(frames[at : at + 3])
         events = eager.process(frame, {}).events
         assert events == plain.process(frame, {}).events
         assert events[0].reused == (at == 3)
@@ -113,4 +115,19 @@ def test_a_room_with_a_face_has_no_vehicles(data):
     ],
 )
 def test_refusals_name_the_cause(source, lines, cause):
-    assert cause in VehiclesAnalyzer.refusal(source, Options(lines=lines))
+    assert cause in VEHICLES.refusal(source, Options().set(LINES, lines))
+
+
+def test_closing_ends_the_threads_that_work_ahead(frames):
+    before, analyzer = set(threading.enumerate()), loaded(INFO, threads=2, offline=True)
+    analyzer.prefetch(frames)
+    started = set(threading.enumerate()) - before
+    analyzer.close()
+    assert started and not any(thread.is_alive() for thread in started)
+
+
+def test_a_new_share_of_the_cores_reaches_the_network_and_changes_no_result(frames):
+    analyzer = loaded(INFO)
+    analyzer.reconfigure(Options(threads=2))
+    assert analyzer._model.model._session.get_session_options().intra_op_num_threads == 2
+    assert analyzer.process(frames[0], {}).events == loaded(INFO).process(frames[0], {}).events

@@ -1,0 +1,1 @@
+"""The Calibrate menu and its guided dialogs."""

@@ -1,0 +1,1 @@
+"""The face tracker's panel and overlay."""

@@ -1,0 +1,1 @@
+"""The gesturer model's panel and overlay."""

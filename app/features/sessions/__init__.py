@@ -1,0 +1,1 @@
+"""The window's part of sessions: the record button, labels, the timeline and the export dialog."""

@@ -1,0 +1,1 @@
+"""The signs model's panel, caption and teaching dialog."""

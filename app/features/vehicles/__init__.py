@@ -1,0 +1,1 @@
+"""The vehicle model's panel, counts and overlay."""

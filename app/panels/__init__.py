@@ -1,1 +1,0 @@
-"""The dockable panels: one for each analyzer, and one for performance."""

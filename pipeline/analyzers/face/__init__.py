@@ -1,0 +1,1 @@
+"""Follows one face, says when it has gone, and finds it again."""

@@ -1,0 +1,1 @@
+"""Finds the one person who is gesturing."""

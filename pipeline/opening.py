@@ -1,0 +1,81 @@
+"""Turns what a user typed into an open source. Each kind is imported only when it is used."""
+
+import re
+from pathlib import Path
+
+from pipeline.options import Options
+from pipeline.sources.base import Device, Source, SourceError
+from pipeline.text import typed_path
+
+
+def open_source(spec: str | Path, options: Options | None = None) -> Source:
+    """Opens `demo`, `webcam[:N]`, `kinect`, `openni[:URI]`, a URL, or a file or folder."""
+    from pipeline.calibration_files import load
+    from pipeline.sources.depth.calibrated import CalibratedSource
+    from pipeline.sources.depth.files import depth_file_source
+    from pipeline.sources.depth.paired import PairedSource
+
+    options = options or Options()
+    source = _named(spec, options) if isinstance(spec, str) else None
+    source = source or _stored(typed_path(spec), options)
+    if options.depth is not None:
+        source = PairedSource(source, depth_file_source(typed_path(options.depth), options.fps))
+    given = None if options.calibration is None else load(typed_path(options.calibration))
+    source = CalibratedSource(source, given)
+    source.open()
+    return source
+
+
+def find_devices() -> list[Device]:
+    """The depth sensors and webcams that are plugged in, in that order."""
+    from pipeline.sources.cameras.webcam import find_webcams
+    from pipeline.sources.depth.sensors import find_sensors
+
+    return find_sensors() + find_webcams()
+
+
+def _named(spec: str, options: Options) -> Source | None:
+    if spec == "demo":
+        from pipeline.sources.demo import DemoSource
+
+        return DemoSource()
+    if spec == "kinect":
+        from pipeline.sources.depth.kinect import kinect_source
+
+        return kinect_source()
+    if match := re.fullmatch(r"openni(?::(.+))?", spec):
+        from pipeline.sources.depth.openni import OpenNISource
+
+        return OpenNISource(match[1])
+    if match := re.fullmatch(r"webcam(?::(\d+))?", spec):
+        from pipeline.sources.cameras.webcam import WebcamSource
+
+        return WebcamSource(int(match[1]) if match[1] else None, options.size_wh, options.fps)
+    if re.match(r"[a-zA-Z][a-zA-Z0-9+]+://", spec):
+        from pipeline.sources.files.video import VideoSource
+
+        return VideoSource(spec)
+    return None
+
+
+def _stored(path: Path, options: Options) -> Source:
+    from pipeline.sessions.format import is_session
+    from pipeline.sessions.source import SessionSource
+    from pipeline.sources.depth.files import depth_file_source, is_depth_file
+    from pipeline.sources.depth.openni import OpenNISource
+    from pipeline.sources.files.images import ImageSource, is_images
+    from pipeline.sources.files.video import VideoSource
+
+    if not path.exists():
+        # It may be a camera's address that lacks its rtsp://, with a password in it.
+        name = re.sub(r"\?.*=.*|[^/\\:]+:[^/\\].*@", "", str(path))
+        raise SourceError(f"{name} does not exist.")
+    if is_session(path):
+        return SessionSource(path)
+    if path.suffix.lower() == ".oni":
+        return OpenNISource(path)
+    if is_depth_file(path):
+        return depth_file_source(path, options.fps)
+    if is_images(path):
+        return ImageSource(path, options.fps)
+    return VideoSource(path)

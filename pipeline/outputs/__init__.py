@@ -1,0 +1,1 @@
+"""Consumers that pass events to other programs: JSON Lines and OSC."""

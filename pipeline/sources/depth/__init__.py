@@ -1,0 +1,1 @@
+"""Depth sensors and their drivers, depth files, and pairing depth with colour."""

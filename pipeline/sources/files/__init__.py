@@ -1,0 +1,1 @@
+"""Videos and images, on disk or at a URL."""

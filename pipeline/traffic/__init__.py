@@ -1,0 +1,1 @@
+"""From tracks to crossings of lines, speeds and counts."""
