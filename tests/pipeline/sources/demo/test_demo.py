@@ -75,5 +75,5 @@ def test_the_stored_room_is_the_one_that_the_code_describes():
 
 
 def test_opening_it_loads_no_compiler():
-    code = "import sys, pipeline.sources as s; s.open_source('demo').read(); sys.exit('numba' in sys.modules)"
+    code = "import sys, pipeline.opening as s; s.open_source('demo').read(); sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
