@@ -52,9 +52,9 @@ def _named(spec: str, options: Options) -> Source | None:
 
         return WebcamSource(int(match[1]) if match[1] else None, options.size_wh, options.fps)
     if re.match(r"[a-zA-Z][a-zA-Z0-9+]+://", spec):
-        from pipeline.sources.files.video import VideoSource
+        from pipeline.sources.cameras.stream import StreamSource
 
-        return VideoSource(spec)
+        return StreamSource(spec)
     return None
 
 

@@ -1,1 +1,1 @@
-"""Webcams."""
+"""Webcams and network cameras."""

@@ -1,8 +1,5 @@
-"""Video files and network streams, decoded by PyAV."""
+"""Video files, decoded by PyAV."""
 
-import errno
-import os
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -17,23 +14,16 @@ from numpy.typing import NDArray
 
 from pipeline.frame import Frame
 from pipeline.options import MAX_FPS
-from pipeline.sources.base import Damaged, Disconnected, Source, SourceError, SourceInfo, check_size
-from pipeline.sources.files.urls import public_url, url_key
+from pipeline.sources.base import Damaged, Source, SourceError, SourceInfo, check_size
 
-_OPEN_TIMEOUT_S = 8.0
-_READ_TIMEOUT_S = 5.0
-_MAX_BARREN_PACKETS = 600  # a camera may send what cannot be decoded for ever, and so never time out
 _MISSING_S = 0.5  # a file whose frames end this long before its header says was cut short
 _THREADED_PIXELS = 1280 * 720  # smaller frames decode faster on one thread
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _NOT_VIDEO = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg would draw these text formats as pictures
-# A camera's first frame waits for no long probe. RTSP over TCP loses no packets and opens no ports.
-_STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "5"}
-_CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"  # PyAV's Linux wheel looks only where Red Hat has them
 
 
 class VideoSource(Source):
-    """A file (a Path) or a URL (a str). A URL that has no duration is live."""
+    """A video file. `cameras.stream` builds on it to read a URL."""
 
     _pictures: Iterator[av.VideoFrame]
     _ahead: list[av.VideoFrame]  # decoded, and not yet read
@@ -41,9 +31,9 @@ class VideoSource(Source):
     _index: int  # of the last frame read
     _end_reported: bool
 
-    def __init__(self, location: Path | str) -> None:
-        self._location = location
-        self.name = location.name if isinstance(location, Path) else public_url(location)
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.name = path.name
         self._container: av.container.InputContainer | None = None
         self._reformatter = VideoReformatter()
 
@@ -68,8 +58,6 @@ class VideoSource(Source):
         return self._frame(picture, self._index, self._time_s)
 
     def seek(self, time_s: float) -> None:
-        if self.info.live:
-            return super().seek(time_s)
         # MPEG-TS and some others land after the time asked for, so step back until one lands before it.
         for margin_s in (0.0, 1.0, 4.0, 16.0):
             if time_s <= margin_s or self._start_pts is None:
@@ -96,16 +84,21 @@ class VideoSource(Source):
         turn = _TURNS.get(self._quarter_turns)
         return np.ascontiguousarray(pixels) if turn is None else cv2.rotate(pixels, turn)
 
+    def _open_container(self) -> tuple[av.container.InputContainer, str]:
+        """The container, and the key of its `SourceInfo`."""
+        if self._path.stat().st_size == 0:
+            raise SourceError(f"{self.name} is empty.")
+        key = str(self._path.resolve())
+        return av.open(key), key
+
+    def _wants_threads(self) -> bool:
+        return self._stream.cctx.width * self._stream.cctx.height > _THREADED_PIXELS
+
+    def _packets(self, container: av.container.InputContainer) -> Iterator[av.Packet[Any]]:
+        return container.demux(self._stream)
+
     def _open(self) -> None:
-        if isinstance(self._location, Path):
-            if self._location.stat().st_size == 0:
-                raise SourceError(f"{self.name} is empty.")
-            key = str(self._location.resolve())
-            container = av.open(key)
-        else:
-            key = url_key(self._location)
-            timeout = (_OPEN_TIMEOUT_S, _READ_TIMEOUT_S)
-            container = av.open(self._location, options=_stream_options(), timeout=timeout)
+        container, key = self._open_container()
         self._container = container
         cover = av.stream.Disposition.attached_pic
         streams = [stream for stream in container.streams.video if not stream.disposition & cover]
@@ -116,11 +109,10 @@ class VideoSource(Source):
             raise SourceError(f"{self.name} is in a video format that cannot be decoded.")
         check_size(self.name, stream.cctx.width, stream.cctx.height)
         duration_s = self._stated_duration_s(container)
-        live = isinstance(self._location, str) and duration_s is None
-        if not live and stream.cctx.width * stream.cctx.height > _THREADED_PIXELS:
+        if self._wants_threads():
             stream.cctx.thread_type = "AUTO"
         else:
-            stream.cctx.thread_count = 1  # frame threads would hold a live frame back
+            stream.cctx.thread_count = 1
         self._damaged, self._end_reported = False, False
         self._pictures = self._decode(container)
         first = next(self._pictures, None)
@@ -131,8 +123,6 @@ class VideoSource(Source):
         self._start_pts, self._index, self._time_s = first.pts, -1, 0.0
         self._quarter_turns = round(first.rotation / 90) % 4
         self._flipped = _is_flipped(first)
-        # Motion JPEG over HTTP has no times of its own.
-        self._opened_at = time.perf_counter() if live and "jpeg" in container.format.name else None
         fps = float(stream.average_rate or stream.guessed_rate or 30)
         fps = fps if fps <= MAX_FPS else 30.0  # a clock rate, stated in place of a frame rate
         self.info = SourceInfo(
@@ -140,10 +130,9 @@ class VideoSource(Source):
             key=key,
             size_wh=(first.height, first.width) if self._quarter_turns % 2 else (first.width, first.height),
             fps=fps,
-            live=live,
             duration_s=duration_s,
             frame_count=None if duration_s is None else stream.frames or round(duration_s * fps),
-            started_at=datetime.now().astimezone() if live else _creation_time(container.metadata),
+            started_at=_creation_time(container.metadata),
         )
 
     def _stated_duration_s(self, container: av.container.InputContainer) -> float | None:
@@ -154,18 +143,11 @@ class VideoSource(Source):
 
     def _decode(self, container: av.container.InputContainer) -> Iterator[av.VideoFrame]:
         """Every frame that decodes. What does not is noted, and reported at the end."""
-        is_stream = isinstance(self._location, str) and self._stated_duration_s(container) is None
-        barren = 0  # packets since the last picture
         try:
-            for packet in container.demux(self._stream):
+            for packet in self._packets(container):
                 self._damaged |= packet.is_corrupt
-                if (barren := barren + 1) > _MAX_BARREN_PACKETS and is_stream:
-                    self._damaged = True
-                    return
                 try:
-                    for picture in packet.decode():
-                        barren = 0
-                        yield picture
+                    yield from packet.decode()
                 except av.FFmpegError:  # decoders differ in what they call a bad packet
                     self._damaged = True
         except (av.FFmpegError, IndexError):  # PyAV raises IndexError for a stream that appears midway
@@ -174,14 +156,12 @@ class VideoSource(Source):
                 yield from self._stream.decode(None)
 
     def _time_of(self, picture: av.VideoFrame) -> float:
-        if self._opened_at is not None:
-            return time.perf_counter() - self._opened_at if self._index >= 0 else 0.0
         stated = None
         if picture.pts is not None and self._start_pts is not None and self._stream.time_base:
             stated = float((picture.pts - self._start_pts) * self._stream.time_base)
         if self._index < 0:
             return stated or 0.0
-        if stated is None or (stated <= self._time_s and not self.info.live):
+        if stated is None or stated <= self._time_s:
             return self._time_s + 1 / self.info.fps  # a raw stream, or files that were joined
         return stated
 
@@ -213,8 +193,6 @@ class VideoSource(Source):
         self._index, self._time_s = index - 1, before_s
 
     def _report_end(self) -> None:
-        if self.info.live:
-            raise Disconnected(f"The connection to {self.name} was lost.")
         if self._end_reported:
             return
         self._end_reported = True
@@ -232,28 +210,11 @@ class VideoSource(Source):
             raise Damaged(f"{self.name} is damaged or cut short: some frames could not be decoded.")
 
     def _explain(self, error: av.FFmpegError) -> str:
-        if isinstance(self._location, Path):
-            if isinstance(error, OSError) and not isinstance(error, EOFError):
-                return f"{self.name} cannot be read: {error.strerror}."
-            if self._location.suffix.lower() in (".mp4", ".mov", ".m4v"):
-                return f"{self.name} is not a video, or it was cut short before its index was written."
-            return f"{self.name} is not a video or an image that can be read."
-        scheme = self.name.partition(":")[0]
-        if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
-            return f"{self.name} refused access. Check the user and password: {scheme}://USER:PASSWORD@HOST/…"
-        if isinstance(error, av.ExitError):
-            return f"{self.name} did not answer within {_OPEN_TIMEOUT_S:.0f} s."
-        if error.errno == errno.EIO and scheme in ("https", "rtsps"):
-            return (
-                f"{self.name} cannot be reached, or its certificate is not trusted.\n"
-                "For a camera with a certificate of its own, set SSL_CERT_FILE to a copy of that."
-            )
-        return f"{self.name} cannot be opened: {error.strerror}."
-
-
-def _stream_options() -> dict[str, str]:
-    certificates = os.environ.get("SSL_CERT_FILE", _CERTIFICATES)
-    return _STREAM_OPTIONS | {"ca_file": certificates} if Path(certificates).is_file() else _STREAM_OPTIONS
+        if isinstance(error, OSError) and not isinstance(error, EOFError):
+            return f"{self.name} cannot be read: {error.strerror}."
+        if self._path.suffix.lower() in (".mp4", ".mov", ".m4v"):
+            return f"{self.name} is not a video, or it was cut short before its index was written."
+        return f"{self.name} is not a video or an image that can be read."
 
 
 def _is_flipped(picture: av.VideoFrame) -> bool:

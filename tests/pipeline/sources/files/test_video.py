@@ -1,9 +1,4 @@
-import functools
-import http.server
-import ssl
 import subprocess
-import threading
-from contextlib import suppress
 
 import av
 import numpy as np
@@ -13,7 +8,6 @@ from pipeline.opening import open_source
 from pipeline.sources.base import Damaged, SourceError
 from pipeline.sources.files.urls import public_url, url_key
 from pipeline.sources.files.video import VideoSource
-from tests.cameras import NetworkCamera
 from tests.media import picture_number, write_video
 from tests.pipeline.sources.contract import SourceContract
 
@@ -48,13 +42,6 @@ class TestDemo(SourceContract):
         from pipeline.sources.demo import DemoSource
 
         return DemoSource()
-
-
-class TestStream(SourceContract):
-    @pytest.fixture(params=["http", "rtsp"])
-    def source(self, request):
-        with NetworkCamera(request.param, login="admin:hunter2") as camera:
-            yield VideoSource(camera.url)
 
 
 @pytest.mark.parametrize(("suffix", "codec"), CONTAINERS)
@@ -164,57 +151,6 @@ def test_a_frame_past_the_size_limit_is_refused(tmp_path):
         open_source(write_video(tmp_path / "wide.avi", frames=1, size_wh=(8200, 16), codec="mjpeg"))
 
 
-def test_a_video_file_at_a_url_is_a_file_and_not_live(tmp_path):
-    write_video(tmp_path / "clip.mp4", options={"movflags": "faststart"})
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        with open_source(f"http://127.0.0.1:{server.server_port}/clip.mp4") as source:
-            assert not source.info.live
-            assert [picture_number(frame.color_rgb) for frame in source] == list(range(30))
-        server.shutdown()
-
-
-def test_https_opens_only_with_a_trusted_certificate(tmp_path, monkeypatch):
-    write_video(tmp_path / "clip.mp4", options={"movflags": "faststart"})
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=camera -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(
-        ["openssl", *request.split(), "-keyout", key, "-out", certificate], capture_output=True, check=True
-    )
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        server.socket = tls.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        url = f"https://127.0.0.1:{server.server_port}/clip.mp4"
-        with pytest.raises(SourceError, match="certificate is not trusted"):
-            open_source(url)
-        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-        with open_source(url) as source:
-            assert len(list(source)) == 30
-        server.shutdown()
-
-
-def test_a_camera_that_sends_nothing_decodable_is_given_up():
-    part = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: 4\r\n\r\nnone\r\n"
-
-    class Endless(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            with suppress(OSError):
-                while True:
-                    self.wfile.write(part)
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Endless) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        with pytest.raises(SourceError, match="no frame that can be decoded"):
-            open_source(f"http://127.0.0.1:{server.server_port}/video")
-        server.shutdown()
-
-
 @pytest.mark.parametrize("address", ["admin:secret@cam/h264", "cam/video.cgi?user=admin&pwd=secret"])
 def test_an_address_without_its_scheme_is_refused_without_its_password(address):
     with pytest.raises(SourceError, match=r"^cam/[\w.]+ does not exist"):
@@ -225,17 +161,6 @@ def test_each_channel_of_a_recorder_has_its_own_key_whatever_the_login():
     first = url_key("rtsp://admin:secret@recorder/cam?channel=1")
     assert first == url_key("rtsp://guest:other@recorder/cam?channel=1")
     assert first != url_key("rtsp://admin:secret@recorder/cam?channel=2")
-
-
-@pytest.mark.parametrize("scheme", ["http", "rtsp"])
-def test_a_password_is_used_but_never_shown(scheme):
-    with NetworkCamera(scheme, login="admin:hunter2") as camera:
-        with open_source(camera.url) as source:
-            assert "hunter2" not in repr(source.info)
-        with pytest.raises(SourceError, match="user and password") as refusal:
-            open_source(camera.url.replace("hunter2", "hunter3"))
-    assert "hunter" not in str(refusal.value)
-    assert refusal.value.__cause__ is None and refusal.value.__suppress_context__
 
 
 @pytest.mark.parametrize(
