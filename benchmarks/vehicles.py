@@ -1,88 +1,121 @@
-"""The vehicle model's accuracy on the test split, and how often it sees vehicles indoors."""
+"""The vehicle model's accuracy on the test split, and how often it sees vehicles at a webcam.
 
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import islice
+Everything is scored from the events of `kinesight run`.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
+import cv2
+import msgspec
+import numpy as np
+
 from benchmarks.common import data_parser, print_table
-from models_onnx.vehicles import VehicleModel
-from pipeline.analyzers.vehicles.analyzer import DEFAULT_MIN_SCORE, VehiclesAnalyzer
+from models_onnx.vehicles import LABELS, PERSON, SHIPPED, VehicleModel
+from pipeline.analyzers.vehicles.analyzer import DEFAULT_MIN_SCORE
 from pipeline.analyzers.vehicles.events import VehiclesEvent
-from pipeline.analyzers.vehicles.spec import VEHICLE_WEIGHTS
 from pipeline.opening import open_source
-from pipeline.options import Options
 from training.vehicles.datasets import read_scenes
-from training.vehicles.evaluation import MIN_SCORE, average_precision, matched_masks, outcome_of
+from training.vehicles.evaluation import (
+    FOUR_WHEELERS,
+    FOUR_WHEELERS_BY_CLASS,
+    MIN_SCORE,
+    Outcome,
+    average_precision,
+    matched_masks,
+)
+from training.vehicles.scenes import Scene, Vehicle
 
-# No person or room of these is among the empty pictures that the shipped model trained on.
-INDOORS = {
-    "faces": [
-        f"faces/{name}/video.mp4"
-        for name in ("david", "dudek_half", "man", "ytf_aishwarya0", "ytf_alexandre3")
-    ],
-    "lsa64": ["signs/lsa64/*/*_001.mp4"],
-    "isl_emergency, other signers": ["signs/isl_emergency/*/01[0-9]_01.mp4"],
-    "utd_gestures, other people": ["signs/utd_gestures/*/s[2-7]_t1.mp4"],
-}
-
-
-def accuracy(model: VehicleModel, data: Path) -> None:
-    outcomes = defaultdict(list)
-    for scene in read_scenes(data / "vehicles" / "test.json"):
-        outcomes[scene.source].append(outcome_of(scene, lambda rgb: model.detect(rgb, MIN_SCORE)))
-    print_table(
-        ["Set", "Box AP50, any vehicle", "Box AP, any vehicle", "Box AP50, by class"],
-        [(name, *average_precision(o, False), average_precision(o, True)[0]) for name, o in outcomes.items()],
-    )
-    masked = outcomes["coco-masks"]
-    ious, _ = matched_masks(masked, DEFAULT_MIN_SCORE)
-    print_table(
-        ["Mask AP50, any", "Mask AP, any", "Mask AP50, by class", "Mask AP, by class", "Matched", "Mean IoU"],
-        [
-            (
-                *average_precision(masked, False, True),
-                *average_precision(masked, True, True),
-                len(ious),
-                ious.mean(),
-            )
-        ],
-    )
+ROWS = (
+    ("voc", "mean of five classes", {0: 0, 1: 1, 2: 0, 3: 3, 4: 4, 5: 5}),  # it calls vans and trucks cars
+    ("dashcam", "car, bus or truck", FOUR_WHEELERS),
+    ("dhaka-ai", "motorcycle", {3: 3}),
+    ("dhaka-ai", "car, bus and truck, by class", FOUR_WHEELERS_BY_CLASS),
+    ("atl-trafficcam", "car, bus or truck", FOUR_WHEELERS),
+    ("coco-masks", "car, bus or truck", FOUR_WHEELERS),
+)
 
 
-def frames_with_vehicles(clip: Path, weights: Path | None, every: int) -> Iterator[bool]:
-    with open_source(clip) as source:
-        analyzer = VehiclesAnalyzer(source.info, Options().set(VEHICLE_WEIGHTS, weights))
-        analyzer.load()
-        for frame in islice(source, 0, None, every):
-            result = analyzer.process(frame, {})
-            yield any(isinstance(e, VehiclesEvent) and e.objects for e in (result.events if result else ()))
+def run_on(folder: Path, weights: Path, *options: str) -> list[VehiclesEvent]:
+    command = ["run", str(folder), "--models", "vehicles", "--vehicle-weights", str(weights), *options]
+    lines = subprocess.run([sys.executable, "-m", "app", *command], stdout=subprocess.PIPE, check=True).stdout
+    return [msgspec.json.decode(line, type=VehiclesEvent) for line in lines.splitlines()]
 
 
-def indoors(weights: Path | None, data: Path, every: int) -> None:
-    shown = {
-        name: [
-            seen
-            for pattern in patterns
-            for clip in sorted(data.glob(pattern))
-            for seen in frames_with_vehicles(clip, weights, every)
-        ]
-        for name, patterns in INDOORS.items()
-    }
-    shown["all"] = [seen for frames in shown.values() for seen in frames]
-    rows = [
-        (name, len(frames), sum(frames), f"{sum(frames) / len(frames):.2%}") for name, frames in shown.items()
+def outcomes_of(scenes: Sequence[Scene], weights: Path) -> list[Outcome]:
+    classes = ",".join(VehicleModel(weights, "cpu").labels)
+    with tempfile.TemporaryDirectory() as folder:
+        for number, scene in enumerate(scenes):
+            shutil.copy(str(scene.picture), Path(folder) / f"{number}.jpg")
+        events = run_on(Path(folder), weights, "--classes", classes, "--min-score", str(MIN_SCORE))
+    outcomes = []
+    for scene, event in zip(scenes, events, strict=True):
+        height, width = scene.rgb().shape[:2]
+        found = tuple(
+            Vehicle(LABELS.index(v.label), v.xyxy, {"size": list(v.mask.size), "counts": v.mask.counts})
+            for v in event.objects
+        )
+        outcomes.append(Outcome(scene, (width, height), found, np.float32([v.score for v in event.objects])))
+    return outcomes
+
+
+def accuracy(data: Path, weights: Path) -> None:
+    outcomes = outcomes_of(read_scenes(data / "vehicles" / "test.json"), weights)
+    sets = {name: list(group) for name, group in groupby(outcomes, lambda outcome: outcome.scene.source)}
+    rows = [(name, what, *average_precision(sets[name], groups)) for name, what, groups in ROWS]
+    print_table(["Set", "Classes", "Box AP50", "Box AP"], rows)
+
+    person = LABELS.index(PERSON)
+    wrong = [
+        any(
+            v.class_index != person and s >= DEFAULT_MIN_SCORE for v, s in zip(o.found, o.scores, strict=True)
+        )
+        for o in sets["voc"]
+        if all(v.class_index == person for v in o.scene.vehicles)
     ]
-    print_table(["Indoor clips", "Frames", "With a vehicle", "Share"], rows)
+    print_table(["`voc` photos with no vehicle", "That show one"], [(len(wrong), sum(wrong))])
+    ious, _ = matched_masks(sets["coco-masks"], DEFAULT_MIN_SCORE)
+    mask_aps = average_precision(sets["coco-masks"], FOUR_WHEELERS, masks=True)
+    print_table(["Mask AP50", "Mask AP", "Matched", "Mean IoU"], [(*mask_aps, len(ious), float(ious.mean()))])
+
+
+def frames_with_vehicles(clips: Sequence[Path], weights: Path, every: int) -> list[bool]:
+    """For every Nth frame of the clips and stills together, taken as photos, whether it shows a vehicle."""
+    with tempfile.TemporaryDirectory() as folder:
+        number = 0
+        for clip in clips:
+            with open_source(clip) as source:
+                for frame in source:
+                    if number % every == 0:
+                        cv2.imwrite(
+                            f"{folder}/{number}.bmp", cv2.cvtColor(frame.color_rgb, cv2.COLOR_RGB2BGR)
+                        )
+                    number += 1
+        return [bool(event.objects) for event in run_on(Path(folder), weights)]
+
+
+def webcam(data: Path, weights: Path, every: int) -> None:
+    shown = {}
+    for part in sorted((data / "webcam").iterdir()):
+        if clips := [path for path in (part, *sorted(part.rglob("*"))) if path.suffix in (".mp4", ".jpg")]:
+            shown[part.name] = frames_with_vehicles(clips, weights, every)
+    shown["all"] = [seen for frames in shown.values() for seen in frames]
+    rows = [(name, len(seen), sum(seen), f"{np.mean(seen):.2%}") for name, seen in shown.items()]
+    print_table(["`webcam`", "Frames", "With a vehicle", "Share"], rows)
 
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--weights", type=Path, help="a model other than the shipped one")
-    parser.add_argument("--every", type=int, default=3, help="take every Nth indoor frame")
+    parser.add_argument("--weights", type=Path, default=SHIPPED, help="a model other than the shipped one")
+    parser.add_argument("--every", type=int, default=20, help="take every Nth webcam frame")
     arguments = parser.parse_args()
-    accuracy(VehicleModel(arguments.weights), arguments.data)
-    indoors(arguments.weights, arguments.data, arguments.every)
+    accuracy(arguments.data, arguments.weights)
+    webcam(arguments.data, arguments.weights, arguments.every)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,15 @@ from benchmarks.common import data_parser, print_table
 from models_onnx.vehicles import SHIPPED, Detections
 from training.vehicles.autolabel import Labeller
 from training.vehicles.datasets import read_scenes
-from training.vehicles.evaluation import MIN_SCORE, Outcome, average_precision, matched_masks, outcome_of
+from training.vehicles.evaluation import (
+    FOUR_WHEELERS,
+    FOUR_WHEELERS_BY_CLASS,
+    MIN_SCORE,
+    Outcome,
+    average_precision,
+    matched_masks,
+    outcome_of,
+)
 from training.vehicles.export import load_network
 from training.vehicles.losses import head_losses, sample_regions, to_batch
 from training.vehicles.network import MaskRcnn, SecondStage
@@ -36,17 +44,17 @@ def train_heads(network: MaskRcnn, scenes: Sequence[Scene], steps: int) -> dict[
     device, plan, stages = torch.device("cpu"), Plan(minutes=0), []
     for arcface in (False, True):
         torch.manual_seed(0)
-        stages.append(SecondStage(network.size, arcface))
+        stages.append(SecondStage(network.size, network.labels, arcface))
     optimizers = [Optimizer(heads, 2 * plan.rate) for heads in stages]
-    sampler = Sampler(scenes, network.size.crop, network.size.long_side, seed=0)
+    sampler = Sampler(scenes, network.labels, network.size.crop, network.size.long_side, seed=0)
     for step in range(steps):
-        images, truths = to_batch([sampler.draw() for _ in range(plan.batch)], device)
+        images, truths = to_batch([sampler.mosaic() for _ in range(plan.batch)], device)
         with torch.no_grad(), mixed_precision(device):
             proposals = network.propose(images)
-        regions, features = sample_regions(proposals, truths), proposals.features.float().contiguous()
+        regions, maps = sample_regions(proposals, truths), proposals.in_float32()
         for heads, optimizer in zip(stages, optimizers, strict=True):
             with mixed_precision(device):
-                losses = head_losses(heads, features, regions, truths)
+                losses = head_losses(heads, maps, regions, truths)
             torch.stack(list(losses.values())).sum().backward()
             optimizer.step(step, step / steps)
     # With the backbone frozen no head's loss reaches another head, so leaving one out needs no new training.
@@ -75,13 +83,14 @@ def row(
         return found
 
     outcomes: list[Outcome] = [outcome_of(scene, timed) for scene in scenes]
-    cells: list[object] = [name, average_precision(outcomes, False)[0], average_precision(outcomes, True)[0]]
-    cells += [average_precision(outcomes, by_class, counted=overlapping)[0] for by_class in (False, True)]
+    groupings = (FOUR_WHEELERS, FOUR_WHEELERS_BY_CLASS)
+    cells: list[object] = [name, *(average_precision(outcomes, groups)[0] for groups in groupings)]
+    cells += [average_precision(outcomes, groups, counted=overlapping)[0] for groups in groupings]
     masked = [outcome for outcome in outcomes if outcome.scene.source == "coco-masks"]
     if any(has_masks):
         cells += [
-            average_precision(masked, False, True)[1],
-            average_precision(masked, False, True, overlapping)[1],
+            average_precision(masked, FOUR_WHEELERS, True)[1],
+            average_precision(masked, FOUR_WHEELERS, True, overlapping)[1],
         ]
         cells.append(spearmanr(*matched_masks(masked, MATCHED_FROM)).statistic)
     else:

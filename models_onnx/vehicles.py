@@ -1,6 +1,7 @@
 """The vehicle Mask R-CNN: a picture in; boxes, classes, scores and masks out."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,11 +14,14 @@ from models_onnx.errors import ModelError
 from models_onnx.runtime import WEIGHTS, Model
 
 SHIPPED = WEIGHTS / "vehicles.onnx"
-LABELS = ("car", "bus", "truck")
+PERSON = "person"
+LABELS = ("car", "bus", "truck", "motorcycle", "bicycle", PERSON)  # of the shipped model
+MAX_MASKS = 300
+TYPICAL_MASK_IOU = 0.8
 MAX_ENLARGEMENT = 2.0  # a small frame gains nothing from more
 COARSEST_STRIDE = 32
 
-Network = Callable[[NDArray[np.uint8], NDArray[np.float32]], Sequence[NDArray[np.float32]]]
+Network = Callable[..., Sequence[NDArray[np.float32]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,11 +29,10 @@ class Detections:
     """The vehicles in one picture, in its pixels."""
 
     xyxy: NDArray[np.float32]
-    class_odds: NDArray[np.float32]  # (N, 3), each row summing to 1, in the order of LABELS
+    class_odds: NDArray[np.float32]  # (N, K), each row summing to 1, in the order of the model's labels
     class_scores: NDArray[np.float32]
     mask_ious: NDArray[np.float32]  # the network's own estimate of each mask's IoU with the truth
     masks: NDArray[np.float32]  # (N, 28, 28) probabilities, stretched over each box
-    road: float = 1.0  # the probability that the picture as a whole shows a road
 
     @property
     def scores(self) -> NDArray[np.float32]:
@@ -40,8 +43,7 @@ class Detections:
 
     def select(self, which: NDArray) -> "Detections":
         each = (self.xyxy, self.class_odds, self.class_scores, self.mask_ious, self.masks)
-        xyxy, odds, scores, mask_ious, masks = (values[which] for values in each)
-        return Detections(xyxy, odds, scores, mask_ious, masks, self.road)
+        return Detections(*(values[which] for values in each))
 
 
 def prepare(rgb: NDArray[np.uint8], long_side: int) -> NDArray[np.uint8]:
@@ -55,30 +57,65 @@ def prepare(rgb: NDArray[np.uint8], long_side: int) -> NDArray[np.uint8]:
     return cv2.resize(rgb, size_wh, interpolation=cv2.INTER_LINEAR)[None]
 
 
-def detect(network: Network, rgb: NDArray[np.uint8], long_side: int, min_score: float) -> Detections:
-    """Run a network, in ONNX Runtime or in PyTorch, and keep what scores `min_score` or more."""
-    image = prepare(rgb, long_side)
-    xyxy, odds, scores, mask_ious, masks, road = network(image, np.array(min_score, np.float32))
+def network_inputs(
+    rgb: NDArray[np.uint8], long_side: int, min_score: float, wanted: Sequence[bool], masks: bool = True
+) -> dict[str, NDArray]:
+    return {
+        "image": prepare(rgb, long_side),
+        "min_score": np.array(min_score, np.float32),
+        "wanted": np.array(wanted, np.float32),
+        "max_masks": np.array(MAX_MASKS if masks else 1, np.int64),  # not every runtime takes an empty batch
+    }
+
+
+def detect(
+    network: Network,
+    labels: Sequence[str],
+    rgb: NDArray[np.uint8],
+    long_side: int,
+    min_score: float,
+    classes: Collection[str] | None = None,
+    masks: bool = True,
+) -> Detections:
+    """Run a network, in ONNX Runtime or in PyTorch, and keep what is of `classes` and scores `min_score`.
+
+    Without `masks`, which is quicker, each mask fills its box and is scored as a typical one.
+    """
+    wanted = [classes is None or label in classes for label in labels]
+    inputs = network_inputs(rgb, long_side, min_score, wanted, masks)
+    xyxy, odds, scores, mask_ious, pixels = network(**inputs)[:5]
+    if not masks:
+        mask_ious, pixels = np.full_like(scores, TYPICAL_MASK_IOU), np.ones((len(scores), 1, 1), np.float32)
     size = np.array(rgb.shape[1::-1] * 2, np.float32)
-    xyxy = xyxy * size / np.array(image.shape[2:0:-1] * 2, np.float32)
-    found = Detections(xyxy, odds, scores, mask_ious, masks, road.item())
-    found = found.select((found.scores >= min_score) & (found.xyxy[:, 2:] - found.xyxy[:, :2] >= 1).all(1))
+    xyxy = xyxy * size / np.array(inputs["image"].shape[2:0:-1] * 2, np.float32)
+    found = Detections(xyxy, odds, scores, mask_ious, pixels)
+    whole = (xyxy[:, 2:] - xyxy[:, :2] >= 1).all(1)
+    found = found.select((found.scores >= min_score) & whole & np.take(wanted, odds.argmax(1)))
     return found.select(np.argsort(-found.scores, kind="stable"))
 
 
 class VehicleModel:
     def __init__(self, weights: Path | bytes | None = None, device: str = "auto", threads: int = 1) -> None:
         self.model = Model(weights or SHIPPED, device, threads)
-        if self.model.metadata.get("model") != "vehicles":
+        about = self.model.metadata
+        if about.get("model") != "vehicles":
             name = weights.name if isinstance(weights, Path) else "this"
             raise ModelError(f"{name} is not a vehicle model. `kinesight train vehicles` makes one.")
-        self._long_side = int(self.model.metadata["long_side"])
+        self._long_side = int(about["long_side"])
+        # A file that names no labels has cars, buses and trucks.
+        self.labels: tuple[str, ...] = tuple(json.loads(about["labels"])) if "labels" in about else LABELS[:3]
 
-    def detect(self, rgb: NDArray[np.uint8], min_score: float) -> Detections:
-        return detect(self._run, rgb, self._long_side, min_score)
+    def detect(
+        self,
+        rgb: NDArray[np.uint8],
+        min_score: float,
+        classes: Collection[str] | None = None,
+        masks: bool = True,
+    ) -> Detections:
+        return detect(self._run, self.labels, rgb, self._long_side, min_score, classes, masks)
 
-    def _run(self, image: NDArray[np.uint8], min_score: NDArray[np.float32]) -> list[NDArray[np.float32]]:
-        return self.model.run(image=image, min_score=min_score)
+    def _run(self, **inputs: NDArray) -> list[NDArray[np.float32]]:
+        return self.model.run(**{name: inputs[name] for name in self.model.input_names})
 
 
 def paste_mask(mask: NDArray, xyxy: NDArray, size_wh: tuple[int, int]) -> tuple[NDArray[np.uint8], int, int]:

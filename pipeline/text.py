@@ -42,3 +42,8 @@ def typed_numbers(text: str, count: int, form: str) -> list[float]:
     if len(found) != count or not all(map(math.isfinite, found)):
         raise ValueError(f"expected {form}, got {text!r}")
     return found
+
+
+def typed_names(text: str) -> tuple[str, ...]:
+    """The names in a list such as "Car, bus", in lower case and each once."""
+    return tuple(dict.fromkeys(filter(None, (name.strip().casefold() for name in text.split(",")))))

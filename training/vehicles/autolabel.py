@@ -1,6 +1,6 @@
 """Fills in missing boxes with DETR and missing masks with SAM. What it adds is marked as model-labelled."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -48,8 +48,8 @@ def _normalised(rgb: NDArray[np.uint8], long_side: int, device: torch.device) ->
 class Labeller:
     """Each model is downloaded when it is first needed."""
 
-    def __init__(self, device: str = "cpu") -> None:
-        self._device = torch.device(device)
+    def __init__(self, labels: Sequence[str] = LABELS, device: str = "cpu") -> None:
+        self.labels, self._device = labels, torch.device(device)
 
     @cached_property
     def _detr(self) -> Any:
@@ -74,7 +74,7 @@ class Labeller:
 
     @torch.no_grad()
     def detect(self, rgb: NDArray[np.uint8], min_score: float = UNSURE, overhead: bool = False) -> Detections:
-        """DETR's cars, buses and trucks, scored by the three classes together. Each mask fills its box.
+        """DETR's road users, scored by all their classes together. Each mask fills its box.
 
         From straight above DETR takes cars for phones and suitcases, so with `overhead` every thing is a car.
         """
@@ -83,9 +83,10 @@ class Labeller:
             features = (
                 model.model(_normalised(rgb, DETR_LONG_SIDE, self._device)).last_hidden_state[0].float()
             )
-        wanted = [model.config.label2id[label] for label in LABELS]
+        known = model.config.label2id
+        wanted = [known.get(label, -1) for label in self.labels]
         every = model.class_labels_classifier(features).softmax(1)
-        odds = F.pad(1 - every[:, -1:], (0, len(LABELS) - 1)) if overhead else every[:, wanted]
+        odds = F.pad(1 - every[:, -1:], (0, len(wanted) - 1)) if overhead else F.pad(every, (0, 1))[:, wanted]
         centre, size = model.bbox_predictor(features).sigmoid().split(2, 1)
         xyxy = torch.cat([centre - size / 2, centre + size / 2], 1) * size.new_tensor(rgb.shape[1::-1] * 2)
         scores = odds.sum(1)
@@ -116,7 +117,9 @@ class Labeller:
         """The scene with boxes, if it was not labelled, and with a mask for each. Nothing is replaced."""
         rgb, vehicles = scene.rgb(), list(scene.vehicles)
         if not scene.labelled:
-            found = self.detect(rgb, overhead=overhead)
+            found, known = self.detect(rgb, overhead=overhead), self._detr.config.label2id
+            unknown = frozenset(index for index, label in enumerate(self.labels) if label not in known)
+            scene = replace(scene, unlabelled_classes=unknown)
             vehicles = [
                 Vehicle(int(odds.argmax()), tuple(xyxy.tolist()), ignored=bool(score < SURE), box_by="model")
                 for xyxy, odds, score in zip(found.xyxy, found.class_odds, found.scores, strict=True)
@@ -129,5 +132,9 @@ class Labeller:
         return replace(scene, vehicles=tuple(vehicles), labelled=True)
 
 
-def incomplete(scenes: Iterable[Scene]) -> int:
+def incomplete(scenes: Sequence[Scene]) -> int:
+    """How many scenes need labelling. None do where most boxes have a mask to learn from."""
+    boxes = [v for scene in scenes for v in scene.vehicles if not v.ignored]
+    if all(scene.labelled for scene in scenes) and 2 * sum(bool(v.mask) for v in boxes) > len(boxes):
+        return 0
     return sum(not s.labelled or any(not v.mask and not v.ignored for v in s.vehicles) for s in scenes)

@@ -1,4 +1,4 @@
-"""The bottleneck backbone from timm, rebuilt for fast training, and the feature pyramid on top of it."""
+"""The bottleneck backbones from timm, rebuilt for fast training, and the feature pyramid on top of them."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from torch.nn import functional as F
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 STRIDES = (8, 16, 32)
+CONTEXT_WIDTH = 160
 _MEAN, _GAIN = 114.0, 1 / 58  # ImageNet's, over all channels: one for each would take a fifth of the time
 
 
@@ -69,30 +70,63 @@ def conv_relu(inputs: int, outputs: int, stride: int = 1, padding: int = 1) -> n
     return nn.Sequential(conv, nn.ReLU(inplace=True))
 
 
-class Pyramid(nn.Module):
-    """RGB bytes (N, H, W, 3) in; a feature map for each of STRIDES, and the picture's gist, out.
+def silent(layer: nn.Conv2d | nn.Linear) -> nn.Conv2d | nn.Linear:
+    """The layer with zero weights, so that it adds nothing until it has learned something."""
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer
 
-    H and W are multiples of 32. The gist is the mean of the backbone's last two stages.
+
+def _features(timm_name: str, stages: tuple[int, ...], frozen: tuple[str, ...], pretrained: bool) -> Any:
+    body = timm.create_model(timm_name, pretrained=pretrained, features_only=True, out_indices=stages)
+    _fold_batch_norms(body)
+    for name, parameter in body.named_parameters():
+        parameter.requires_grad = not name.startswith(frozen)
+    return body
+
+
+class Context(nn.Module):
+    """A map of stride 32 that says what kind of thing is where, from the picture at half size.
+
+    There a bus or a house is as large as ImageNet's objects, and fits in the receptive field. This backbone
+    is trained gently and so keeps what ImageNet taught it, which a few thousand pictures cannot teach.
+    """
+
+    def __init__(self, pretrained: bool) -> None:
+        super().__init__()
+        frozen = ("conv_stem", "blocks.0", "blocks.1", "blocks.2", "blocks.3.0")
+        self.body = _features("mobilenetv2_100.ra_in1k", (3, 4), frozen, pretrained)
+        fine, coarse = self.body.feature_info.channels()
+        self.fine, self.coarse = nn.Conv2d(fine, CONTEXT_WIDTH, 1), nn.Conv2d(coarse, CONTEXT_WIDTH, 1)
+        self.spread = nn.Sequential(*(conv_relu(CONTEXT_WIDTH, CONTEXT_WIDTH) for _ in range(2)))
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        fine, coarse = self.body(F.avg_pool2d(pixels, 2))
+        coarse = self.coarse(coarse)
+        coarse = F.interpolate(coarse + self.spread(coarse), scale_factor=2.0)
+        return F.relu(self.fine(fine) + coarse[:, :, : fine.shape[2], : fine.shape[3]].to(fine.dtype))
+
+
+class Pyramid(nn.Module):
+    """RGB bytes (N, H, W, 3) in; a feature map for each of STRIDES, and the context, out.
+
+    H and W are multiples of 32.
     """
 
     def __init__(self, timm_name: str, frozen: tuple[str, ...], width: int, pretrained: bool) -> None:
         super().__init__()
-        self.body = timm.create_model(
-            timm_name, pretrained=pretrained, features_only=True, out_indices=(2, 3, 4)
-        )
-        _fold_batch_norms(self.body)
-        for name, parameter in self.body.named_parameters():
-            parameter.requires_grad = not name.startswith(frozen)
+        self.body = _features(timm_name, (2, 3, 4), frozen, pretrained)
+        self.context = Context(pretrained)
+        self.from_context = silent(nn.Conv2d(CONTEXT_WIDTH, width, 1))
         self.lateral = nn.ModuleList(nn.Conv2d(c, width, 1) for c in self.body.feature_info.channels())
-        self.gist_width: int = sum(self.body.feature_info.channels()[1:])
         self.merge = nn.ModuleList(conv_relu(width, width) for _ in STRIDES)
 
     def forward(self, images: Tensor) -> tuple[list[Tensor], Tensor]:
-        stages = self.body((images.permute(0, 3, 1, 2).float() - _MEAN) * _GAIN)
+        pixels = (images.permute(0, 3, 1, 2).float() - _MEAN) * _GAIN
+        stages, context = self.body(pixels), self.context(pixels)
         levels: list[Tensor] = []
         for index in reversed(range(len(STRIDES))):
+            above = F.interpolate(levels[0], scale_factor=2.0) if levels else self.from_context(context)
             x = self.lateral[index](stages[index])
-            if levels:
-                x = x + F.interpolate(levels[0], scale_factor=2.0).to(x.dtype)
-            levels.insert(0, self.merge[index](x))
-        return levels, torch.cat([stage.mean((2, 3)) for stage in stages[1:]], 1)
+            levels.insert(0, self.merge[index](x + above.to(x.dtype)))
+        return levels, context

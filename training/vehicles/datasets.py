@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 
@@ -34,6 +35,7 @@ class _Image(msgspec.Struct):
     height: int
     scene: str = ""
     set: str = ""
+    classes: list[int] | None = None  # the categories that were looked for in it, if not all
 
 
 class _Annotation(msgspec.Struct):
@@ -73,7 +75,7 @@ class _Labelme(msgspec.Struct, rename="camel"):
     image_height: int
 
 
-def read_scenes(path: Path) -> list[Scene]:
+def read_scenes(path: Path, labels: Sequence[str] = LABELS) -> list[Scene]:
     """A COCO file; a folder with a COCO or Labelme files; or a video or images, which have no labels."""
     if path.is_dir():
         files = [p for p in path.glob("*.json") if not p.name.startswith(".")]
@@ -86,8 +88,8 @@ def read_scenes(path: Path) -> list[Scene]:
             names = ", ".join(p.name for p in coco)
             raise KinesightError(f"{path} holds several COCO files ({names}). Name the one to use.")
         if coco or labelme:
-            return _read_coco(coco[0]) if coco else [_read_labelme(p) for p in labelme]
-    return _read_coco(path) if path.suffix.lower() == ".json" else _read_footage(path)
+            return _read_coco(coco[0], labels) if coco else _read_labelme_folder(labelme, labels)
+    return _read_coco(path, labels) if path.suffix.lower() == ".json" else _read_footage(path)
 
 
 def _parse(path: Path, kind: type[T] | Any, name: str) -> T:
@@ -99,9 +101,9 @@ def _parse(path: Path, kind: type[T] | Any, name: str) -> T:
         raise KinesightError(f"{path} is not a {name} file: {error}.") from None
 
 
-def _class_index(name: str) -> int | None:
+def _class_index(name: str, labels: Sequence[str]) -> int | None:
     name = name.strip().casefold()
-    return LABELS.index(name) if name in LABELS else None
+    return labels.index(name) if name in labels else None
 
 
 def _picture(labels: Path, name: str) -> Path:
@@ -121,13 +123,15 @@ def _code(shape: _Code | list[list[float]] | None, height: int, width: int) -> d
     return rle.merge(rle.frPyObjects(polygons, height, width)) if polygons else None
 
 
-def _read_coco(path: Path) -> list[Scene]:
+def _read_coco(path: Path, labels: Sequence[str]) -> list[Scene]:
     coco: _Coco = _parse(path, _Coco, "COCO")
     names = {category.id: category.name for category in coco.categories}
-    classes = {number: _class_index(name) for number, name in names.items()}
+    classes = {number: _class_index(name, labels) for number, name in names.items()}
     if all(index is None for index in classes.values()):
         listed = ", ".join([*names.values()][:10]) or "none"
-        raise KinesightError(f"{path} has no category named car, bus or truck. It has: {listed}.")
+        raise KinesightError(
+            f"{path} has none of the classes {', '.join(labels)}. It has: {listed}. --classes adds your own."
+        )
     annotations = defaultdict(list)
     for annotation in coco.annotations:
         annotations[annotation.image_id].append(annotation)
@@ -144,15 +148,24 @@ def _read_coco(path: Path) -> list[Scene]:
                 vehicles.append(Vehicle(index, xyxy, mask, bool(a.iscrowd), a.box_by, a.mask_by or "people"))
         picture = _picture(path, image.file_name)
         place, source = image.scene or image.file_name, image.set or path.stem
-        scenes.append(Scene(picture, tuple(vehicles), place, source, other_labels=tuple(others)))
+        looked_for = {classes.get(number) for number in image.classes or classes}
+        unlabelled = frozenset(index for index in range(len(labels)) if index not in looked_for)
+        scenes.append(Scene(picture, tuple(vehicles), place, source, True, unlabelled, tuple(others)))
     return scenes
 
 
-def _read_labelme(path: Path) -> Scene:
-    labels: _Labelme = _parse(path, _Labelme, "Labelme")
+def _read_labelme_folder(files: Sequence[Path], labels: Sequence[str]) -> list[Scene]:
+    """Labelme lists no classes, so those that nobody drew in the whole folder count as not looked for."""
+    scenes = [_read_labelme(file, labels) for file in files]
+    unlabelled = frozenset(range(len(labels))) - {v.class_index for scene in scenes for v in scene.vehicles}
+    return [replace(scene, unlabelled_classes=unlabelled) for scene in scenes]
+
+
+def _read_labelme(path: Path, labels: Sequence[str]) -> Scene:
+    drawing: _Labelme = _parse(path, _Labelme, "Labelme")
     groups = defaultdict(list)  # the visible parts of a partly hidden vehicle share a group id
-    for number, shape in enumerate(labels.shapes):
-        if (index := _class_index(shape.label)) is not None and shape.points:
+    for number, shape in enumerate(drawing.shapes):
+        if (index := _class_index(shape.label, labels)) is not None and shape.points:
             shape.shape_type = (shape.shape_type or "polygon").lower()
             if shape.shape_type not in ("polygon", "rectangle", "mask"):
                 raise KinesightError(
@@ -163,11 +176,11 @@ def _read_labelme(path: Path) -> Scene:
     for (index, _), shapes in groups.items():
         points = np.concatenate([shape.points for shape in shapes])
         polygons = [np.ravel(s.points).tolist() for s in shapes if s.shape_type == "polygon"]
-        mask = _code(polygons, labels.image_height, labels.image_width)
+        mask = _code(polygons, drawing.image_height, drawing.image_width)
         (left, top), (right, bottom) = points.min(0).tolist(), points.max(0).tolist()
         vehicles.append(Vehicle(index, (left, top, right, bottom), mask))
-    picture, source = _picture(path, labels.image_path), path.resolve().parent.name
-    others = tuple(shape.label for shape in labels.shapes if _class_index(shape.label) is None)
+    picture, source = _picture(path, drawing.image_path), path.resolve().parent.name
+    others = tuple(shape.label for shape in drawing.shapes if _class_index(shape.label, labels) is None)
     return Scene(picture, tuple(vehicles), path.stem, source, other_labels=others)
 
 
@@ -186,9 +199,9 @@ def _read_footage(path: Path) -> list[Scene]:
         return scenes
 
 
-def write_coco(scenes: Sequence[Scene], path: Path) -> None:
+def write_coco(scenes: Sequence[Scene], path: Path, labels: Sequence[str] = LABELS) -> None:
     """Frames of videos are saved in a folder named after the file. Image files stay where they are."""
-    coco = _Coco([], [], [_Category(number, name) for number, name in enumerate(LABELS, 1)])
+    coco = _Coco([], [], [_Category(number, name) for number, name in enumerate(labels, 1)])
     for number, scene in enumerate(scenes, 1):
         rgb, picture = scene.rgb(), scene.picture
         if not isinstance(picture, Path):
@@ -197,7 +210,10 @@ def write_coco(scenes: Sequence[Scene], path: Path) -> None:
             picture.write_bytes(cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes())
         picture, folder = picture.resolve(), path.resolve().parent
         name = (picture.relative_to(folder) if picture.is_relative_to(folder) else picture).as_posix()
-        coco.images.append(_Image(number, name, rgb.shape[1], rgb.shape[0], scene.place, scene.source))
+        classes = [index + 1 for index in range(len(labels)) if index not in scene.unlabelled_classes]
+        coco.images.append(
+            _Image(number, name, rgb.shape[1], rgb.shape[0], scene.place, scene.source, classes)
+        )
         for v in scene.vehicles:
             x, y, w, h = (round(n, 1) for n in (*v.xyxy[:2], v.xyxy[2] - v.xyxy[0], v.xyxy[3] - v.xyxy[1]))
             entry = _Annotation(number, v.class_index + 1, (x, y, w, h), len(coco.annotations) + 1, w * h)

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from models_onnx.vehicles import LABELS
-from training.vehicles.backbone import STRIDES, conv_relu
+from training.vehicles.backbone import CONTEXT_WIDTH, STRIDES, conv_relu, silent
 
 BOX_POOL = 7
+CONTEXT_POOL = 2
 MASK_POOL = 14
 MASK_SIDE = 28
 ARC_SCALE = 10.0
@@ -21,24 +21,31 @@ class Proposals(NamedTuple):
 
     objectness: Tensor  # (N, A) logits of the IoU with a vehicle
     xyxy: Tensor  # (N, A, 4)
-    classes: Tensor  # (N, A, 3) logits, used only in training to make the features tell classes apart
+    classes: Tensor  # (N, A, K) logits
     cells: Tensor  # (A, 3) x, y and stride
     features: Tensor  # (N, C, H / 8, W / 8) all levels in one map, from which regions are pooled
+    context: Tensor  # (N, CONTEXT_WIDTH, H / 32, W / 32)
+
+    def in_float32(self) -> "Proposals":
+        """With maps that RoIAlign takes, whatever the precision of the first stage."""
+        return self._replace(
+            features=self.features.float().contiguous(), context=self.context.float().contiguous()
+        )
 
 
 class ProposalNetwork(nn.Module):
     """Anchor-free: each cell of each level proposes one box."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, classes: int) -> None:
         super().__init__()
         self.tower = nn.Sequential(conv_relu(width, width), conv_relu(width, width))
-        self.output = nn.ModuleList(nn.Conv2d(width, 5 + len(LABELS), 1) for _ in STRIDES)
+        self.output = nn.ModuleList(nn.Conv2d(width, 5 + classes, 1) for _ in STRIDES)
         for conv in self.output:
             nn.init.normal_(conv.weight, std=0.005)
             nn.init.zeros_(conv.bias)
             conv.bias.data[0] = -4.0  # nearly every cell is background
 
-    def forward(self, levels: list[Tensor]) -> Proposals:
+    def forward(self, levels: list[Tensor], context: Tensor) -> Proposals:
         outputs, grids, mixed = [], [], []
         for level, output, stride in zip(levels, self.output, STRIDES, strict=True):
             tower = self.tower(level)
@@ -54,30 +61,30 @@ class ProposalNetwork(nn.Module):
         while mixed:
             features = mixed.pop() + F.interpolate(features, scale_factor=2.0).to(features.dtype)
         xyxy = torch.cat([centre - half, centre + half], -1)
-        return Proposals(raw[..., 0], xyxy, raw[..., 5:], cells, features * 0.25)
+        return Proposals(raw[..., 0], xyxy, raw[..., 5:], cells, features * 0.25, context)
 
 
 class BoxHead(nn.Module):
     """Names a region (the last class is background) and corrects its box."""
 
-    def __init__(self, inputs: int, hidden: int, arcface: bool) -> None:
+    def __init__(self, inputs: int, hidden: int, classes: int, arcface: bool) -> None:
         super().__init__()
         self.arcface = arcface
         self.trunk = nn.Sequential(
             conv_relu(inputs, hidden // 2, stride=2, padding=0),
             nn.Flatten(),
             nn.Linear(hidden // 2 * 9, hidden),
-            nn.ReLU(inplace=True),
         )
+        self.from_context = silent(nn.Linear(CONTEXT_WIDTH * CONTEXT_POOL**2, hidden))
         self.embed = nn.Linear(hidden, hidden // 2)
-        self.class_output = nn.Linear(hidden // 2, len(LABELS) + 1, bias=False)
-        self.box_output = nn.Linear(hidden, 4)
-        nn.init.zeros_(self.box_output.weight)
-        nn.init.zeros_(self.box_output.bias)
+        self.class_output = nn.Linear(hidden // 2, classes + 1, bias=False)
+        self.box_output = silent(nn.Linear(hidden, 4))
 
-    def forward(self, pooled: Tensor, xyxy: Tensor, truth: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, pooled: Tensor, context: Tensor, xyxy: Tensor, truth: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
         """Class logits and corrected boxes. In training, ArcFace adds its margin to the class in `truth`."""
-        hidden = self.trunk(pooled)
+        hidden = F.relu(self.trunk(pooled) + self.from_context(context.flatten(1)))
         embedding, shift = self.embed(hidden).float(), self.box_output(hidden).float()
         size = xyxy[:, 2:] - xyxy[:, :2]
         corrected = xyxy + 0.1 * shift * torch.cat([size, size], 1)

@@ -7,16 +7,14 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchvision.ops import box_area, box_iou, generalized_box_iou_loss, nms
 
-from models_onnx.vehicles import LABELS
-from training.vehicles.heads import BOX_POOL, MASK_POOL, MASK_SIDE, Proposals
-from training.vehicles.network import SecondStage, pool
+from training.vehicles.heads import MASK_POOL, MASK_SIDE, Proposals
+from training.vehicles.network import SecondStage, pool, pool_for_boxes
 from training.vehicles.samples import Sample
 
 CELLS_PER_VEHICLE = 13  # at most
 REGIONS_PER_IMAGE = 28
-MASKS_PER_IMAGE = 5
+MASKS_PER_IMAGE = 4
 POSITIVE_IOU = 0.5
-BACKGROUND = len(LABELS)
 
 
 class Truth(NamedTuple):
@@ -65,7 +63,7 @@ def _assign(objectness: Tensor, xyxy: Tensor, cells: Tensor, true_xyxy: Tensor) 
     return near[taken], vehicles, ious[vehicles, taken]
 
 
-def proposal_losses(proposals: Proposals, truths: list[Truth]) -> dict[str, Tensor]:
+def proposal_losses(proposals: Proposals, truths: list[Truth], class_weights: Tensor) -> dict[str, Tensor]:
     with torch.no_grad():
         target = torch.zeros_like(proposals.objectness)
         counted = torch.ones_like(target)
@@ -81,7 +79,8 @@ def proposal_losses(proposals: Proposals, truths: list[Truth]) -> dict[str, Tens
                 true_xyxy[i, cells], true_classes[i, cells] = truth.xyxy[vehicles], truth.classes[vehicles]
         positive = target > 0
         total = target.sum().clamp(min=4.0 * len(truths))
-        share = target[positive] / total
+        counted[positive] = class_weights[true_classes[positive]]
+        share = (target * counted)[positive] / total
     entropy = F.binary_cross_entropy_with_logits(proposals.objectness, target, reduction="none")
     focal = entropy * (proposals.objectness.sigmoid() - target) ** 2
     overlap = generalized_box_iou_loss(proposals.xyxy[positive], true_xyxy[positive])
@@ -91,7 +90,7 @@ def proposal_losses(proposals: Proposals, truths: list[Truth]) -> dict[str, Tens
     return {
         "objectness": 1.5 * (focal * counted).sum() / total,
         "proposal": 2 * (overlap * share).sum(),
-        "cell_class": 0.4 * (naming * share).sum(),
+        "cell_class": 0.7 * (naming * share).sum(),
     }
 
 
@@ -111,13 +110,13 @@ def sample_regions(proposals: Proposals, truths: list[Truth]) -> Regions:
     for i, truth in enumerate(truths):
         scores, order = proposals.objectness[i].topk(min(300, len(proposals.cells)))
         xyxy = proposals.xyxy[i][order]
-        xyxy = xyxy[nms(xyxy, scores, 0.6)[: min(REGIONS_PER_IMAGE, 4 + 2 * len(truth.xyxy))]]
+        xyxy = xyxy[nms(xyxy, scores, 0.6)[: min(REGIONS_PER_IMAGE, 6 + 2 * len(truth.xyxy))]]
         shaken = truth.xyxy[torch.randperm(len(truth.xyxy))[:2]]
         shaken = shaken + 0.06 * torch.randn_like(shaken) * (shaken[:, 2:] - shaken[:, :2]).repeat(1, 2)
         xyxy = torch.cat([xyxy, shaken])
         # A last, empty "vehicle" stands for the background.
         true_xyxy, mask_ids = F.pad(truth.xyxy, (0, 0, 0, 1)), F.pad(truth.mask_ids, (0, 1))
-        classes = F.pad(truth.classes, (0, 1), value=BACKGROUND)
+        classes = F.pad(truth.classes, (0, 1), value=proposals.classes.shape[2])
         ious, vehicles = box_iou(xyxy, true_xyxy).max(1)
         vehicles[ious < POSITIVE_IOU] = -1
         keep = (vehicles >= 0) | ~(box_iou(xyxy, truth.ignored_xyxy) > 0.25).any(1)
@@ -134,8 +133,8 @@ def _true_masks(regions: Tensor, mask_ids: Tensor, truths: list[Truth]) -> tuple
     images = regions[:, 0].long()
     steps = (torch.arange(MASK_SIDE, device=regions.device) + 0.5) / MASK_SIDE
     x, y = (torch.lerp(regions[:, k, None], regions[:, k + 2, None], steps).floor().long() for k in (1, 2))
-    last = instances.shape[1] - 1
-    seen = instances[images[:, None, None], y.clamp(0, last)[:, :, None], x.clamp(0, last)[:, None, :]]
+    x, y = x.clamp(0, instances.shape[2] - 1), y.clamp(0, instances.shape[1] - 1)
+    seen = instances[images[:, None, None], y[:, :, None], x[:, None, :]]
     masks = (seen == mask_ids[:, None, None]).float()
     pixels = torch.stack([torch.bincount(image.flatten(), minlength=256) for image in instances])
     areas = pixels[images, mask_ids] * MASK_SIDE**2 / box_area(regions[:, 1:])
@@ -143,20 +142,20 @@ def _true_masks(regions: Tensor, mask_ids: Tensor, truths: list[Truth]) -> tuple
 
 
 def head_losses(
-    heads: SecondStage, features: Tensor, regions: Regions, truths: list[Truth]
+    heads: SecondStage, proposals: Proposals, regions: Regions, truths: list[Truth]
 ) -> dict[str, Tensor]:
-    """The paper's four losses: class, box, mask and mask score. `features` is float32."""
+    """The paper's four losses: class, box, mask and mask score. The proposals' maps are float32."""
     count = len(regions.classes)
     if not count:
         return {}
     # The CPU's kernels are compiled for each batch size that they meet, so sizes are rounded.
     regions = Regions(*(column[torch.arange(count + -count % 16) % count] for column in regions))
-    pooled = pool(features, regions.regions, BOX_POOL)
-    logits, xyxy = heads.box(pooled, regions.regions[:, 1:], regions.classes)
-    positive = regions.classes != BACKGROUND
+    pooled, context = pool_for_boxes(proposals, regions.regions)
+    logits, xyxy = heads.box(pooled, context, regions.regions[:, 1:], regions.classes)
+    positive = regions.classes != proposals.classes.shape[2]
     overlap = generalized_box_iou_loss(xyxy[positive], regions.true_xyxy[positive])
     losses = {
-        "class": 0.5 * F.cross_entropy(logits, regions.classes),
+        "class": 0.8 * F.cross_entropy(logits, regions.classes),
         "box": overlap.sum() / max(len(overlap), 1),
     }
     masked = torch.nonzero(regions.mask_ids)[:, 0]
@@ -169,7 +168,7 @@ def head_losses(
     masked = masked[torch.multinomial(odds, wanted, replacement=len(masked) < wanted)]
     chosen = torch.cat([regions.regions[masked, :1], xyxy[masked].detach()], 1)
     true_masks, true_areas = _true_masks(chosen, regions.mask_ids[masked], truths)
-    pooled = pool(features, chosen, MASK_POOL)
+    pooled = pool(proposals.features, chosen, MASK_POOL)
     mask_logits = heads.mask(pooled)
     losses["mask"] = F.binary_cross_entropy_with_logits(mask_logits, true_masks)
     if heads.score is not None:

@@ -1,14 +1,17 @@
 """The two-stage Mask R-CNN, in a compact size for CPUs and in the paper's size."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torchvision.ops import nms, roi_align
 
+from models_onnx.vehicles import LABELS, PERSON
 from training.vehicles.backbone import STRIDES, Pyramid
 from training.vehicles.heads import (
     BOX_POOL,
+    CONTEXT_POOL,
     MASK_POOL,
     BoxHead,
     MaskHead,
@@ -51,6 +54,17 @@ def pool(features: Tensor, regions: Tensor, side: int) -> Tensor:
     return pooled.contiguous(memory_format=torch.channels_last) if pooled.requires_grad else pooled
 
 
+def pool_for_boxes(proposals: Proposals, regions: Tensor) -> tuple[Tensor, Tensor]:
+    """What the box head reads: each region's features, and its context."""
+    context = roi_align(proposals.context, regions, CONTEXT_POOL, 1 / STRIDES[-1], 2, aligned=True)
+    return pool(proposals.features, regions, BOX_POOL), context
+
+
+def suppress(xyxy: Tensor, scores: Tensor, person: Tensor, overlap: float) -> Tensor:
+    """Non-maximum suppression among people and among vehicles, so that a rider hides no motorcycle."""
+    return nms(xyxy + 10_000 * person[:, None], scores, overlap)
+
+
 def _regions(xyxy: Tensor) -> Tensor:
     return torch.cat([torch.zeros_like(xyxy[:, :1]), xyxy], 1)
 
@@ -61,55 +75,85 @@ def _at_least(scores: Tensor, floor: Tensor) -> Tensor:
 
 
 class SecondStage(nn.Module):
-    def __init__(self, size: Size, arcface: bool = True) -> None:
+    is_person: Tensor
+
+    def __init__(self, size: Size, labels: Sequence[str], arcface: bool = True) -> None:
         super().__init__()
-        self.box = BoxHead(size.pyramid, size.box_hidden, arcface)
+        self.register_buffer("is_person", torch.tensor([float(name == PERSON) for name in labels]), False)
+        self.box = BoxHead(size.pyramid, size.box_hidden, len(labels), arcface)
         # Either may be set to None, which gives Faster R-CNN and plain Mask R-CNN.
         self.mask: MaskHead | None = MaskHead(size.pyramid, size.mask_width, size.mask_depth)
         self.score: MaskScoreHead | None = MaskScoreHead(size.pyramid, size.score_width, size.score_hidden)
 
-    def forward(self, proposals: Proposals, min_score: Tensor) -> tuple[Tensor, ...]:
-        """One image's boxes, class probabilities, class scores, predicted mask IoUs and masks."""
+    def forward(
+        self, proposals: Proposals, min_score: Tensor, wanted: Tensor, max_masks: Tensor
+    ) -> tuple[Tensor, ...]:
+        """One image's boxes, class probabilities and class scores; and the first ones' mask IoUs and masks.
+
+        `wanted` is 1 for each class to find, and 0 for the others, which then cost no time in the mask head.
+        """
         objectness = proposals.objectness[0].sigmoid()
         # Padding lets a frame with fewer cells than CANDIDATES through the same exported graph.
         best, order = torch.cat([objectness, objectness.new_full((CANDIDATES,), -1.0)]).topk(CANDIDATES)
         order = order[_at_least(best, 0.05 + 0.5 * min_score)]
-        order = order[nms(proposals.xyxy[0][order], objectness[order], PROPOSAL_OVERLAP)[:MAX_PROPOSALS]]
-        xyxy = proposals.xyxy[0][order]
-
-        logits, xyxy = self.box(pool(proposals.features, _regions(xyxy), BOX_POOL), xyxy)
-        # The head sees only what the first stage proposed, so its probability depends on that stage's.
-        scores = objectness[order] ** FIRST_STAGE_SAY * (1 - logits.softmax(1)[:, -1]) ** (
-            1 - FIRST_STAGE_SAY
+        xyxy, objectness, cell_logits = (
+            proposals.xyxy[0][order],
+            objectness[order],
+            proposals.classes[0][order],
         )
+        keep = suppress(xyxy, objectness, self.is_person[cell_logits.argmax(1)], PROPOSAL_OVERLAP)
+        xyxy, objectness, cell_logits = (x[keep[:MAX_PROPOSALS]] for x in (xyxy, objectness, cell_logits))
+
+        logits, xyxy = self.box(*pool_for_boxes(proposals, _regions(xyxy)), xyxy)
+        # The head sees only what the first stage proposed, so its probability depends on that stage's.
+        scores = objectness**FIRST_STAGE_SAY * (1 - logits.softmax(1)[:, -1]) ** (1 - FIRST_STAGE_SAY)
+        classes = ((logits[:, :-1] + cell_logits) / 2).softmax(1)
         keep = _at_least(scores, min_score)
-        keep = keep[nms(xyxy[keep], scores[keep], DETECTION_OVERLAP)]
-        xyxy, scores, classes = xyxy[keep], scores[keep], logits[keep][:, :-1].softmax(1)
+        keep = keep[
+            suppress(xyxy[keep], scores[keep], self.is_person[classes[keep].argmax(1)], DETECTION_OVERLAP)
+        ]
+        keep = keep[_at_least(wanted[classes[keep].argmax(1)], torch.ones_like(min_score))]
+        xyxy, scores, classes = xyxy[keep], scores[keep], classes[keep]
 
         if self.mask is None:
             return xyxy, classes, scores, torch.ones_like(scores), scores.new_ones((len(scores), 1, 1))
-        pooled = pool(proposals.features, _regions(xyxy), MASK_POOL)
+        pooled = pool(proposals.features, _regions(xyxy[:max_masks]), MASK_POOL)
         masks = self.mask(pooled).sigmoid()
-        mask_ious = torch.ones_like(scores) if self.score is None else self.score(pooled, masks).sigmoid()
+        mask_ious = (
+            torch.ones_like(masks[:, 0, 0]) if self.score is None else self.score(pooled, masks).sigmoid()
+        )
         return xyxy, classes, scores, mask_ious, masks
 
 
 class MaskRcnn(nn.Module):
-    def __init__(self, size: str = "compact", pretrained: bool = False) -> None:
+    def __init__(
+        self, size: str = "compact", labels: Sequence[str] = LABELS, pretrained: bool = False
+    ) -> None:
         super().__init__()
-        self.size_name, self.size = size, SIZES[size]
+        self.size_name, self.size, self.labels = size, SIZES[size], tuple(labels)
         self.pyramid = Pyramid(self.size.backbone, self.size.frozen, self.size.pyramid, pretrained)
-        self.proposer = ProposalNetwork(self.size.pyramid)
-        self.heads = SecondStage(self.size)
-        # Until `fit_road_check` sets it, every picture is of a road.
-        self.road = nn.Linear(self.pyramid.gist_width, 1).requires_grad_(False)
-        nn.init.zeros_(self.road.weight)
-        nn.init.constant_(self.road.bias, 10.0)
+        self.proposer = ProposalNetwork(self.size.pyramid, len(labels))
+        self.heads = SecondStage(self.size, labels)
 
     def propose(self, images: Tensor) -> Proposals:
-        return self.proposer(self.pyramid(images)[0])
+        return self.proposer(*self.pyramid(images))
 
-    def forward(self, image: Tensor, min_score: Tensor) -> tuple[Tensor, ...]:
+    def forward(
+        self, image: Tensor, min_score: Tensor, wanted: Tensor, max_masks: Tensor
+    ) -> tuple[Tensor, ...]:
         """Detect in one image of RGB bytes, (1, H, W, 3). This is the graph that is exported."""
-        levels, gist = self.pyramid(image)
-        return *self.heads(self.proposer(levels), min_score), self.road(gist).sigmoid()[0]
+        return self.heads(self.propose(image), min_score, wanted, max_masks)
+
+    @torch.no_grad()
+    def adopt(self, weights: dict[str, Tensor], labels: Sequence[str]) -> None:
+        """Take what another network of this size has learned. Its `labels` are the first of this one's."""
+        known = len(labels)
+        for name, own in self.state_dict().items():
+            if name not in weights:  # a model without the context backbone
+                continue
+            if name.startswith("proposer.output"):
+                own[: 5 + known] = weights[name]
+            elif name.startswith("heads.box.class_output"):
+                own[:known], own[-1] = weights[name][:-1], weights[name][-1]
+            else:
+                own.copy_(weights[name])

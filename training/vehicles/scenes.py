@@ -17,7 +17,7 @@ VALIDATION_SHARE = 0.07
 
 @dataclass(frozen=True, slots=True)
 class Vehicle:
-    class_index: int  # into LABELS
+    class_index: int  # into the network's labels
     xyxy: tuple[float, float, float, float]
     mask: dict[str, Any] | None = None  # a COCO run-length code
     ignored: bool = False  # neither a vehicle nor background: COCO's iscrowd
@@ -35,8 +35,8 @@ class Scene:
     place: str  # pictures of one place stay on one side of the split
     source: str = ""  # the data set, by which figures are reported
     labelled: bool = True  # False for footage that nobody has looked for vehicles in
-    road: bool = True  # False for rooms, faces and whatever else is no road
-    other_labels: tuple[str, ...] = ()  # of what is labelled in it, and is no car, bus or truck
+    unlabelled_classes: frozenset[int] = frozenset()  # that nobody looked for, and that it may show
+    other_labels: tuple[str, ...] = ()  # of what is labelled in it, and is of no class to learn
 
     def rgb(self) -> NDArray[np.uint8]:
         if not isinstance(self.picture, Path):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,16 +14,16 @@ from torch.optim.swa_utils import AveragedModel
 
 from models_onnx.vehicles import Detections, detect
 from training.common.checkpoints import load_checkpoint, save_checkpoint
-from training.vehicles.evaluation import MIN_SCORE, average_precision, outcome_of
+from training.vehicles.evaluation import FOUR_WHEELERS, MIN_SCORE, average_precision, outcome_of
 from training.vehicles.losses import head_losses, proposal_losses, sample_regions, to_batch
 from training.vehicles.network import MaskRcnn
 from training.vehicles.optimizer import Optimizer
-from training.vehicles.samples import Sampler
+from training.vehicles.samples import Sample, Sampler
 from training.vehicles.scenes import Scene
 
 GENTLE_FROM = 0.9  # of the run
 AVERAGE_EVERY = 4  # steps
-AVERAGE_SPAN = 80  # of those updates
+AVERAGE_SPAN = 60  # of those updates
 SAVE_EVERY_S = 120
 VALIDATIONS = 8  # in a run
 
@@ -31,7 +32,7 @@ VALIDATIONS = 8  # in a run
 class Plan:
     minutes: float  # in all, over every start of the same run
     rate: float = 0.03
-    batch: int = 8
+    batch: int = 6
     device: str = "cpu"
 
 
@@ -46,20 +47,38 @@ def torch_detector(network: MaskRcnn, min_score: float) -> Callable[[NDArray[np.
     device = next(network.parameters()).device
 
     @torch.no_grad()
-    def run(*inputs: NDArray) -> list[NDArray]:
-        return [output.cpu().numpy() for output in network(*(torch.tensor(x, device=device) for x in inputs))]
+    def run(**inputs: NDArray) -> list[NDArray]:
+        tensors = {name: torch.tensor(x, device=device) for name, x in inputs.items()}
+        return [output.cpu().numpy() for output in network(**tensors)]
 
-    return lambda rgb: detect(run, rgb, network.size.long_side, min_score)
+    return lambda rgb: detect(run, network.labels, rgb, network.size.long_side, min_score)
+
+
+def losses_of(
+    network: MaskRcnn, samples: list[Sample], rarity: NDArray | None = None
+) -> dict[str, torch.Tensor]:
+    """Of both stages, on samples of one size. Rare classes count for more, or cars would drown them."""
+    device = next(network.parameters()).device
+    images, truths = to_batch(samples, device)
+    with mixed_precision(device):
+        proposals = network.propose(images)
+    weights = torch.ones(len(network.labels)) if rarity is None else torch.tensor(rarity**0.5).float()
+    losses = proposal_losses(proposals, truths, weights.to(device))
+    regions = sample_regions(proposals, truths)
+    with mixed_precision(device):
+        return losses | head_losses(network.heads, proposals.in_float32(), regions, truths)
 
 
 def validate(network: MaskRcnn, scenes: Sequence[Scene]) -> str:
     detector, outcomes = torch_detector(network, MIN_SCORE), defaultdict(list)
     for scene in scenes:
         outcomes[scene.source].append(outcome_of(scene, detector))
-    return "; ".join(
-        f"{source} {average_precision(found, False)[0]:.3f} ({average_precision(found, True)[0]:.3f})"
-        for source, found in outcomes.items()
-    )
+    by_class = {index: index for index in range(len(network.labels))}
+    figures = []
+    for source, found in outcomes.items():
+        together, apart = (average_precision(found, groups)[0] for groups in (FOUR_WHEELERS, by_class))
+        figures.append(f"{source} {together:.3f} ({apart:.3f})")
+    return f"AP50 for car, bus or truck (and by class): {'; '.join(figures)}"
 
 
 def _blend(averages: list[torch.Tensor], weights: list[torch.Tensor], count: int) -> None:
@@ -80,38 +99,36 @@ def train(
     optimizer, average = Optimizer(network, plan.rate), AveragedModel(network, multi_avg_fn=_blend)
     parts = {"network": network, "optimizer": optimizer, "average": average}
     steps, progress, spent_s = 0, 0.0, 0.0
-    if state := load_checkpoint(checkpoint):
+    if saved := load_checkpoint(checkpoint):
         for name, part in parts.items():
-            part.load_state_dict(state[name])
-        steps, progress, spent_s = state["steps"], state["progress"], state["spent_s"]
+            part.load_state_dict(saved[name])
+        steps, progress, spent_s = saved["steps"], saved["progress"], saved["spent_s"]
         report(f"Resuming from step {steps}, {progress:.0%} of the way.")
     torch.manual_seed(steps)
-    sampler = Sampler(scenes, network.size.crop, network.size.long_side, seed=steps)
+    sampler = Sampler(scenes, network.labels, network.size.crop, network.size.long_side, seed=steps)
     history: dict[str, list[float]] = defaultdict(list)
     saved_at = ticked_at = time.monotonic()
 
     while progress < 1:
         sampler.gentle = progress > GENTLE_FROM
-        images, truths = to_batch([sampler.draw() for _ in range(plan.batch)], device)
-        with mixed_precision(device):
-            proposals = network.propose(images)
-        losses = proposal_losses(proposals, truths)
-        regions, features = sample_regions(proposals, truths), proposals.features.float().contiguous()
-        with mixed_precision(device):
-            losses |= head_losses(network.heads, features, regions, truths)
-        torch.stack(list(losses.values())).sum().backward()
+        wholes = plan.batch // 3
+        for draw, count in ((sampler.mosaic, plan.batch - wholes), (sampler.whole, wholes)):
+            if count:
+                losses = losses_of(network, [draw() for _ in range(count)], sampler.rarity)
+                (torch.stack(list(losses.values())).sum() * count / plan.batch).backward()
+                for name, loss in losses.items():
+                    history[name].append(loss.item())
         optimizer.step(steps, progress)
         if steps % AVERAGE_EVERY == 0:
             average.update_parameters(network)
-        for name, loss in losses.items():
-            history[name].append(loss.item())
 
         now, before = time.monotonic(), progress
         step_s, left_s = now - ticked_at, 60 * plan.minutes - spent_s
         progress = 1.0 if step_s >= left_s else progress + (1 - progress) * step_s / left_s
         steps, spent_s, ticked_at = steps + 1, spent_s + step_s, now
         if progress == 1 or now - saved_at > SAVE_EVERY_S:
-            state = {"size": network.size_name, "steps": steps, "progress": progress, "spent_s": spent_s}
+            state: dict[str, Any] = {"steps": steps, "progress": progress, "spent_s": spent_s}
+            state |= {"size": network.size_name, "labels": network.labels}
             save_checkpoint(checkpoint, state | {name: part.state_dict() for name, part in parts.items()})
             means = ", ".join(f"{name} {np.mean(values):.3f}" for name, values in history.items())
             report(f"{progress:4.0%}  step {steps}: {means}")
@@ -119,5 +136,5 @@ def train(
             saved_at = now
         checks = min(VALIDATIONS, int(plan.minutes / 5) + 1)
         if validation and int(progress * checks) > int(before * checks):
-            report(f"Validation AP50 for any vehicle (by class): {validate(average.module, validation)}")
+            report(f"Validation {validate(average.module, validation)}")
     return average.module.cpu()

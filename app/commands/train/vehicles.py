@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from pipeline.errors import KinesightError
+from pipeline.text import typed_names
 
 
 def vehicles(
@@ -16,13 +17,14 @@ def vehicles(
     output: Annotated[Path, typer.Option(metavar="FILE", help="The ONNX file to write.")] = Path(
         "vehicles.onnx"
     ),
+    classes: Annotated[
+        str, typer.Option(metavar="LIST", help="Your own classes to learn as well, such as van,rickshaw.")
+    ] = "",
     empty: Annotated[
         list[Path] | None,
-        typer.Option(metavar="PATH", help="Footage of a road with no vehicle on it. May be repeated."),
-    ] = None,
-    elsewhere: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="PATH", help="Footage with no road or vehicle, such as rooms. May be repeated."),
+        typer.Option(
+            "--empty", "--elsewhere", metavar="PATH", help="Footage with no vehicle in it. May be repeated."
+        ),
     ] = None,
     overhead: Annotated[
         list[Path] | None,
@@ -41,7 +43,7 @@ def vehicles(
     rate: Annotated[
         float | None, typer.Option(min=0, max=1, help="The learning rate: 0.006, or 0.03 from ImageNet.")
     ] = None,
-    batch: Annotated[int, typer.Option(min=1, max=256)] = 8,
+    batch: Annotated[int, typer.Option(min=1, max=256)] = 6,
     label_only: Annotated[
         bool, typer.Option("--label-only", help="Stop after labelling, so that the labels can be checked.")
     ] = False,
@@ -59,8 +61,8 @@ def vehicles(
     from training.vehicles.job import Job
 
     job = Job(output, pick_device(device), lambda text: say("info", text))
-    network, fresh = job.first_network(size, start, scratch)
-    scenes = job.gather(data or [], overhead or [], empty or [], elsewhere or [])
+    network, fresh = job.first_network(size, start, scratch, typed_names(classes))
+    scenes = job.gather(network, data or [], overhead or [], empty or [])
     if not label_only:
         job.train(network, scenes, minutes, (0.03 if fresh else 0.006) if rate is None else rate, batch)
         say("info", f"Wrote {output}. Use it with --vehicle-weights {output}")

@@ -18,7 +18,14 @@ from pipeline.frame import Frame, Result
 from pipeline.traffic.crossings import Line, inward
 from pipeline.traffic.events import CrossingEvent
 
-CLASS_COLORS = {"car": QColor(VEHICLES.color), "bus": QColor("#ffd166"), "truck": QColor("#ff85b3")}
+CLASS_COLORS = {
+    "car": QColor(VEHICLES.color),
+    "bus": QColor("#ffd166"),
+    "truck": QColor("#ff85b3"),
+    "motorcycle": QColor("#ff9f5a"),
+    "bicycle": QColor("#7ee08a"),
+    "person": QColor("#c9a7ff"),
+}
 
 _STALE_S = 0.6
 _TRAIL_S = 2.0

@@ -7,6 +7,7 @@ from pathlib import Path
 import platformdirs
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
+from app.features.vehicles.classes import ClassChoice
 from app.features.vehicles.counts import CountsTable, FlowPlot
 from app.features.vehicles.layer import paint_line, paint_totals
 from app.overlay.canvas import Canvas
@@ -15,9 +16,9 @@ from app.window.context import FeatureContext
 from app.window.panel import ModelPanel
 from app.window.view import XY, Tool
 from models_onnx.vehicles import LABELS
-from pipeline.analyzers.vehicles.analyzer import VehiclesAnalyzer
+from pipeline.analyzers.vehicles.analyzer import RunDetail, VehiclesAnalyzer, chosen_classes
 from pipeline.analyzers.vehicles.events import VehiclesEvent
-from pipeline.analyzers.vehicles.spec import LINES, MAX_LINES
+from pipeline.analyzers.vehicles.spec import CLASSES, LINES, MAX_LINES
 from pipeline.errors import KinesightError, describe
 from pipeline.frame import Frame, Result
 from pipeline.model.spec import ModelSpec
@@ -51,7 +52,9 @@ class VehiclesPanel(ModelPanel):
         self.tally = Tally()
         self._event: VehiclesEvent | None = None
         self._saved_crossings = 0
-        self.in_view = label(wrap=True)
+        self._labels: tuple[str, ...] = ()
+        self.in_view, self.classes = label(wrap=True), ClassChoice()
+        self.classes.chosen.connect(self._set_classes)
         self._draw, self._remove, self._save = map(QPushButton, ("Draw line", "Remove line", "Save CSV…"))
         self._draw.setCheckable(True)
         self._draw.clicked.connect(self._start_drawing)
@@ -107,16 +110,17 @@ class VehiclesPanel(ModelPanel):
     def on_result(self, result: Result) -> None:
         self._event = result.event(VehiclesEvent)
         self.tally.add(result)
+        if isinstance(result.detail, RunDetail):
+            self._labels = result.detail.labels
 
     def refresh(self) -> None:
         running = self.player.status(self.name) is not None and self._event is not None
         seen = Counter(vehicle.label for vehicle in self._event.objects) if self._event else Counter()
-        plurals = {"car": "cars", "bus": "buses", "truck": "trucks"}
-        parts = [
-            f"{seen[name]} {name if seen[name] == 1 else plurals[name]}" for name in LABELS if seen[name]
-        ]
+        parts = [f"{name} {number}" for name, number in sorted(seen.items())]
         self.in_view.setText(f"In view: {', '.join(parts) or 'none'}")
         self.in_view.setVisible(running)
+        if self._labels:
+            self.classes.show_classes(self._labels, chosen_classes(self._labels, self.player.options))
         self._remove.setEnabled(bool(self.lines))
         self._counts.setVisible(bool(self.lines))
         if self.lines:
@@ -138,10 +142,10 @@ class VehiclesPanel(ModelPanel):
         for widget in (self.table, self._plot_title, self._plot.widget):
             counts.addWidget(widget)
         counts.addLayout(saving)
+        self.body.addWidget(self.classes)
         self.body.addWidget(self.in_view)
         self.body.addLayout(editing)
         self.body.addWidget(self._counts)
-        self.body.addWidget(label("Bicycles and motorbikes are not counted.", "muted", wrap=True))
         self.body.addStretch(1)
 
     def _start_drawing(self, wanted: bool) -> None:
@@ -183,6 +187,14 @@ class VehiclesPanel(ModelPanel):
             )
         self.refresh()
         self.context.view.update()
+
+    def _set_classes(self, classes: tuple[str, ...]) -> None:
+        def hand_over(analyzer: VehiclesAnalyzer) -> None:
+            analyzer.set_classes(classes)
+
+        self.player.set_option(CLASSES, classes)
+        self.player.call(self.name, hand_over)
+        self.refresh()
 
     def _remember(self) -> None:
         try:

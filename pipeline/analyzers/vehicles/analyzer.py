@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from models_onnx.vehicles import LABELS, Detections, VehicleModel, encode_mask
+from models_onnx.vehicles import PERSON, Detections, VehicleModel, encode_mask
 from pipeline.analyzers.vehicles.events import Vehicle, VehiclesEvent
-from pipeline.analyzers.vehicles.spec import LINES, MIN_SCORE, VEHICLE_WEIGHTS
+from pipeline.analyzers.vehicles.spec import CLASSES, LINES, MIN_SCORE, VEHICLE_WEIGHTS
 from pipeline.analyzers.vehicles.stillness import Stillness
+from pipeline.errors import KinesightError
 from pipeline.events import Mask
 from pipeline.frame import Frame, Result
 from pipeline.model.analyzer import Analyzer
@@ -29,18 +30,28 @@ if TYPE_CHECKING:
 
 DEFAULT_MIN_SCORE = 0.35
 WEAK_SCORE = 0.2  # down to this, a detection carries on a confirmed track
-FIRST_SCORE = 0.5  # until one vehicle reaches this, the road may well be empty
-FIRST_SCORE_ELSEWHERE = 0.75  # in a picture that does not look like a road
-ROAD = 0.5  # the probability from which it does
-TRAFFIC_MEMORY_S = 120.0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class RunDetail:
+    """A new one tells the overlay that numbers start again from 1."""
+
+    labels: tuple[str, ...]  # all that the model knows
+
+
+def chosen_classes(labels: Sequence[str], options: Options) -> tuple[str, ...]:
+    """Those of a model's labels that are to be reported, in the model's order."""
+    if unknown := [name for name in options[CLASSES] if name not in labels]:
+        raise KinesightError(f"the vehicle model has no class {unknown[0]!r}. It has: {', '.join(labels)}.")
+    return tuple(
+        name for name in labels if (name in options[CLASSES] if options[CLASSES] else name != PERSON)
+    )
 
 
 class VehiclesAnalyzer(Analyzer):
     def __init__(self, source: SourceInfo, options: Options) -> None:
         super().__init__(source, options)
         self._lines = options[LINES]
-        self._sure_s = -np.inf  # when a vehicle last reached the first score
-        self._run = object()  # tells the overlay when numbers start again from 1
         self._min_score = DEFAULT_MIN_SCORE if (given := options[MIN_SCORE]) is None else given
         self._floor = self._min_score if source.photos else min(self._min_score, WEAK_SCORE)
         self._pool = ThreadPoolExecutor(options.threads, "vehicles")  # it starts no thread until it is used
@@ -58,7 +69,9 @@ class VehiclesAnalyzer(Analyzer):
         options = self.options
         self._model = VehicleModel(options[VEHICLE_WEIGHTS], options.device, _network_threads(options))
         self.version, self.provider = self._model.model.version, self._model.model.provider
-        self._tracker = Tracker(self._min_score)
+        self._run = RunDetail(self._model.labels)
+        self._classes = chosen_classes(self._model.labels, options)
+        self._tracker = Tracker(self._min_score, self._model.labels)
         self._road = RoadPlane.of(self.source.calibration)
         self._lines = self._lines or (() if self.source.photos else recall_lines(self.source))
 
@@ -68,6 +81,9 @@ class VehiclesAnalyzer(Analyzer):
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+
+    def set_classes(self, classes: tuple[str, ...]) -> None:
+        self._classes, self._seen = classes, None
 
     def set_lines(self, lines: tuple[Line, ...]) -> Result | None:
         """Gives the last result again with the new lines, so that a paused picture shows them."""
@@ -80,7 +96,7 @@ class VehiclesAnalyzer(Analyzer):
 
     def reset(self) -> None:
         self._tracker.reset()
-        self._seen, self._sure_s = None, -np.inf
+        self._seen = None
 
     def prefetch(self, frames: Sequence[Frame]) -> None:
         for frame in frames:
@@ -93,9 +109,8 @@ class VehiclesAnalyzer(Analyzer):
         if (rgb := frame.color_rgb) is None:
             return None
         found, reused = self._search(frame, rgb)
-        shown = found if self._is_traffic(found, frame.time_s) else found.select(np.zeros(0, int))
-        tracks = [None] * len(shown) if self.source.photos else self._tracker.update(shown, rgb, frame.time_s)
-        objects = self._describe(frame, shown, tracks)
+        tracks = [None] * len(found) if self.source.photos else self._tracker.update(found, rgb, frame.time_s)
+        objects = self._describe(frame, found, tracks)
         crossings = self._crossings(frame, tracks)
         event = VehiclesEvent(
             **frame.stamp(),
@@ -109,27 +124,20 @@ class VehiclesAnalyzer(Analyzer):
         return result
 
     def summary(self) -> str | None:
+        def by_class(line: Line, way: str) -> str:
+            return ", ".join(f"{self._totals[line, name, way]} {name}" for name in self._classes)
+
         rows = []
         for number, (line, totals) in enumerate(zip(self._lines, self._line_totals(), strict=True)):
-            ways = (
-                f"{total} {way} ({', '.join(f'{self._totals[line, name, way]} {name}' for name in LABELS)})"
-                for way, total in zip(DIRECTIONS, totals, strict=True)
-            )
+            ways = (f"{n} {way} ({by_class(line, way)})" for way, n in zip(DIRECTIONS, totals, strict=True))
             rows.append(f"line {number} ({','.join(f'{n:g}' for n in line)}): {', '.join(ways)}")
         return "\n".join(rows) or None
 
     def _line_totals(self) -> tuple[tuple[int, int], ...]:
         def total(line: Line, way: str) -> int:
-            return sum(self._totals[line, name, way] for name in LABELS)
+            return sum(self._totals[line, name, way] for name in self._classes)
 
         return tuple((total(line, "in"), total(line, "out")) for line in self._lines)
-
-    def _is_traffic(self, found: Detections, time_s: float) -> bool:
-        """Doubtful vehicles are believed only where there have been sure ones, or with --min-score."""
-        if (found.scores >= (FIRST_SCORE if found.road >= ROAD else FIRST_SCORE_ELSEWHERE)).any():
-            self._sure_s = time_s
-        memory_s = 0.0 if self.source.photos else TRAFFIC_MEMORY_S
-        return self.options[MIN_SCORE] is not None or time_s - self._sure_s <= memory_s
 
     def _search(self, frame: Frame, rgb: NDArray[np.uint8]) -> tuple[Detections, bool]:
         """The frame's detections, and whether they are those of an earlier frame."""
@@ -144,7 +152,7 @@ class VehiclesAnalyzer(Analyzer):
         return self.source.photos or self._stillness.has_changed(frame)
 
     def _detect(self, rgb: NDArray[np.uint8]) -> Detections:
-        return self._model.detect(rgb, self._floor)
+        return self._model.detect(rgb, self._floor, self._classes)
 
     def _describe(
         self, frame: Frame, found: Detections, tracks: "Sequence[Track | None]"
@@ -158,7 +166,7 @@ class VehiclesAnalyzer(Analyzer):
             carried = number is not None and self.options[MIN_SCORE] is None
             left, top, right, bottom = boxes[i]
             if (score >= self._min_score or carried) and right > left and bottom > top:
-                label = track.label if track else LABELS[found.class_odds[i].argmax()]
+                label = track.label if track else self._model.labels[found.class_odds[i].argmax()]
                 mask = Mask((height, width), encode_mask(found.masks[i], found.xyxy[i], frame.size_wh))
                 vehicles.append(
                     Vehicle(number, label, (left, top, right, bottom), round(score, 3), mask, speeds[i])

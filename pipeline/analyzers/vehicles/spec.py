@@ -6,7 +6,7 @@ from pipeline.analyzers.vehicles.events import VehiclesEvent
 from pipeline.model.spec import ModelSpec
 from pipeline.options import Option, Options, Scope
 from pipeline.sources.base import SourceInfo
-from pipeline.text import typed_numbers
+from pipeline.text import typed_names, typed_numbers
 from pipeline.traffic.crossings import Line
 from pipeline.traffic.events import CrossingEvent
 
@@ -29,6 +29,14 @@ LINES: Option[tuple[Line, ...]] = Option(
     typed_as=list[str],
     parse=lambda texts: tuple(map(_line, texts)),
     scope=Scope.SOURCE,
+    needs="vehicles",
+)
+CLASSES: Option[tuple[str, ...]] = Option(
+    "--classes",
+    (),
+    "Among car, bus, truck, motorcycle, bicycle and person. The default is all but person.",
+    "LIST",
+    parse=typed_names,
     needs="vehicles",
 )
 MIN_SCORE: Option[float | None] = Option(
@@ -60,13 +68,13 @@ def _refusal(source: SourceInfo, options: Options) -> str | None:
 VEHICLES = ModelSpec(
     name="vehicles",
     title="Vehicles",
-    about="Outlines and follows cars, buses and trucks, and counts them at lines that you draw.",
+    about="Outlines and follows vehicles, from bicycles to buses, and counts them at lines that you draw.",
     color="#62b4ff",
     analyzer="pipeline.analyzers.vehicles.analyzer:VehiclesAnalyzer",
     panel="app.features.vehicles.panel:VehiclesPanel",
     layer="app.features.vehicles.layer:VehiclesLayer",
-    options=(LINES, MIN_SCORE, VEHICLE_WEIGHTS),
+    options=(LINES, CLASSES, MIN_SCORE, VEHICLE_WEIGHTS),
     events=(VehiclesEvent, CrossingEvent),
-    classes={"car": 1, "bus": 2, "truck": 3},
+    classes={"car": 1, "bus": 2, "truck": 3, "motorcycle": 6, "bicycle": 7, "person": 8},
     refusal=_refusal,
 )

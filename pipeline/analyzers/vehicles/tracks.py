@@ -1,5 +1,6 @@
 """Follows vehicles from frame to frame, by their motion in real time, their size and their colours."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from models_onnx.vehicles import LABELS, Detections
+from models_onnx.vehicles import LABELS, PERSON, Detections
 
 Floats = NDArray[np.float64]
 
@@ -64,19 +65,19 @@ def _colours(rgb: NDArray[np.uint8], xyxy: NDArray) -> Floats:
 class Track:
     """A Kalman filter of constant speed on the box's four edges, which share one covariance."""
 
-    def __init__(self, xyxy: NDArray, colours: Floats, time_s: float) -> None:
+    def __init__(self, xyxy: NDArray, colours: Floats, time_s: float, labels: Sequence[str]) -> None:
         self.id: int | None = None
         self.xyxy: Floats = xyxy.astype(float)
         self.velocity: Floats = np.zeros(4)
         self.colours = colours
         self.hits = 1
         self.born_s = self.seen_s = time_s
-        self._votes = np.zeros(len(LABELS))
+        self._labels, self._votes = labels, np.zeros(len(labels))
         self._covariance = SETTINGS.box_noise**2, 0.0, SETTINGS.first_speed**2  # place, both, speed
 
     @property
     def label(self) -> str:
-        return LABELS[self._votes.argmax()]
+        return self._labels[self._votes.argmax()]
 
     @property
     def size(self) -> float:
@@ -131,9 +132,9 @@ class Track:
 class Tracker:
     """Detections that score `start_score` may start a track; weaker ones only carry one on (as ByteTrack)."""
 
-    def __init__(self, start_score: float) -> None:
+    def __init__(self, start_score: float, labels: Sequence[str] = LABELS) -> None:
         self.tracks: list[Track] = []
-        self._start_score = start_score
+        self._start_score, self._labels = start_score, labels
         self._numbers = count(1)
 
     def reset(self) -> None:
@@ -145,16 +146,19 @@ class Tracker:
         xyxy = found.xyxy.clip(0, rgb.shape[1::-1] * 2).astype(float)
         scores, colours = found.scores, _colours(rgb, xyxy)
         strong = scores >= self._start_score
+        person = np.take(self._labels, found.class_odds.argmax(1)) == PERSON
         owners: list[Track | None] = [None] * len(found)
-        for track, index in self._match(xyxy, colours, strong, time_s, rgb.shape[1::-1]):
+        for track, index in self._match(xyxy, colours, strong, person, time_s, rgb.shape[1::-1]):
             track.update(xyxy[index], colours[index], time_s)
             owners[index] = track
         self.tracks = [track for track in self.tracks if not track.lost(time_s)]
 
         taken = np.array([owner is not None for owner in owners], bool)
-        twins = (box_ious(xyxy, xyxy[taken]) > SETTINGS.twin_iou).any(1)
+        twins = ((box_ious(xyxy, xyxy[taken]) > SETTINGS.twin_iou) & (person[:, None] == person[taken])).any(
+            1
+        )
         for index in np.flatnonzero(strong & ~taken & ~twins).tolist():
-            owners[index] = born = Track(xyxy[index], colours[index], time_s)
+            owners[index] = born = Track(xyxy[index], colours[index], time_s, self._labels)
             self.tracks.append(born)
         for owner, odds, score in zip(owners, found.class_odds, scores, strict=True):
             if owner is not None:
@@ -169,6 +173,7 @@ class Tracker:
         xyxy: Floats,
         colours: Floats,
         strong: NDArray[np.bool_],
+        person: NDArray[np.bool_],
         time_s: float,
         size_wh: tuple[int, ...],
     ) -> list[tuple[Track, int]]:
@@ -194,6 +199,7 @@ class Tracker:
         allowed = np.where(
             strong, overlapping | (near & in_view), (ious > s.least_weak_iou) & (confirmed > 0) & overlapping
         )
+        allowed &= np.array([[track.label == PERSON] for track in tracks]) == person  # riders have their own
         costs = 1 - ious + 0.3 * distances + 0.5 * growth + s.colour_weight * unlike
         costs += 0.3 * unseen_s.clip(0, 1) + 0.25 * (1 - confirmed) + 0.15 * ~strong
         # Leaving a pair apart has a price too, or two poor matches would beat one good one.

@@ -4,17 +4,18 @@ import cv2
 import numpy as np
 import pytest
 
+from models_onnx.vehicles import LABELS
 from pipeline.errors import KinesightError
 from tests.media import write_video
 from training.vehicles.datasets import read_scenes, write_coco
-from training.vehicles.evaluation import Outcome, average_precision
+from training.vehicles.evaluation import FOUR_WHEELERS, FOUR_WHEELERS_BY_CLASS, Outcome, average_precision
 from training.vehicles.samples import Sampler
 from training.vehicles.scenes import Scene, Vehicle, split
 
 SQUARE = [[10, 20], [50, 20], [50, 60], [10, 60]]
 COCO = {
     "images": [{"id": 7, "file_name": "väg.png", "width": 120, "height": 80}],
-    "categories": [{"id": 3, "name": "Truck"}, {"id": 1, "name": "person"}],
+    "categories": [{"id": 3, "name": "Truck"}, {"id": 1, "name": "dog"}],
     "annotations": [
         {
             "image_id": 7,
@@ -79,6 +80,12 @@ def test_bad_labels_are_refused_with_the_cause(folder, labels, encoding, cause):
         read_scenes(save(folder, labels, encoding))
 
 
+@pytest.mark.parametrize("labels", [COCO, LABELME], ids=["COCO", "Labelme"])
+def test_classes_that_a_data_set_never_names_count_as_not_looked_for(folder, labels):
+    (scene,) = read_scenes(save(folder, labels))
+    assert {LABELS[index] for index in scene.unlabelled_classes} == set(LABELS) - {"truck"}
+
+
 def test_a_video_gives_spaced_frames_that_await_labels(tmp_path):
     scenes = read_scenes(write_video(tmp_path / "street.mp4", frames=60))
     assert [scene.labelled for scene in scenes] == [False] * 4
@@ -91,9 +98,9 @@ def test_no_place_is_on_both_sides_of_the_split():
 
 
 def test_samples_keep_boxes_and_masks_on_their_vehicles(folder):
-    sampler, fills, brightness = Sampler(read_scenes(save(folder, COCO)), 192, 160, seed=1), [], []
-    for _ in range(30):
-        sample = sampler.draw()
+    sampler, fills, brightness = Sampler(read_scenes(save(folder, COCO)), LABELS, 192, 160, seed=1), [], []
+    for draw in [sampler.mosaic, sampler.whole] * 15:
+        sample = draw()
         for (left, top, right, bottom), number in zip(
             sample.xyxy.round().astype(int), sample.mask_ids, strict=True
         ):
@@ -107,8 +114,8 @@ def test_average_precision_of_one_right_one_misnamed_and_one_missed():
     true = tuple(Vehicle(0, (x, 0, x + 10, 10)) for x in (0, 20, 40))
     found = (true[0], Vehicle(1, true[1].xyxy))
     outcomes = [Outcome(Scene(np.zeros(0), true, ""), (60, 10), found, np.array([0.9, 0.8]))]
-    assert average_precision(outcomes, by_class=False)[0] == pytest.approx(2 / 3, abs=0.01)
-    assert average_precision(outcomes, by_class=True)[0] == pytest.approx(1 / 3, abs=0.01)
-    assert average_precision(outcomes, False, counted=lambda vehicle, _: vehicle is true[1])[
+    assert average_precision(outcomes, FOUR_WHEELERS)[0] == pytest.approx(2 / 3, abs=0.01)
+    assert average_precision(outcomes, FOUR_WHEELERS_BY_CLASS)[0] == pytest.approx(1 / 3, abs=0.01)
+    assert average_precision(outcomes, FOUR_WHEELERS, counted=lambda vehicle, _: vehicle is true[1])[
         0
     ] == pytest.approx(1)

@@ -1,3 +1,4 @@
+import contextlib
 from dataclasses import replace
 
 import numpy as np
@@ -5,20 +6,18 @@ import pytest
 import torch
 from torch import nn
 
-from models_onnx.vehicles import SHIPPED, VehicleModel
+from models_onnx.vehicles import LABELS, SHIPPED, VehicleModel
 from pipeline.analyzers.vehicles.tracks import box_ious
 from pipeline.errors import KinesightError
-from training.vehicles.backbone import StridedDepthwise
+from training.vehicles.backbone import CONTEXT_WIDTH, StridedDepthwise
 from training.vehicles.datasets import read_scenes, write_coco
 from training.vehicles.export import export, load_network
 from training.vehicles.heads import ARC_MARGIN, ARC_SCALE, BoxHead
-from training.vehicles.job import Job
-from training.vehicles.losses import head_losses, proposal_losses, sample_regions, to_batch
+from training.vehicles.job import Job, spare_unlabelled
 from training.vehicles.network import MaskRcnn
 from training.vehicles.optimizer import Optimizer
-from training.vehicles.road_check import fit_road_check
 from training.vehicles.samples import Sample, Sampler
-from training.vehicles.train import Plan, torch_detector, train
+from training.vehicles.train import Plan, losses_of, torch_detector, train
 
 
 @pytest.fixture(scope="module")
@@ -28,15 +27,6 @@ def scenes(data):
     ]
 
 
-def losses_of(network, samples):
-    images, truths = to_batch(samples, torch.device("cpu"))
-    proposals = network.propose(images)
-    regions = sample_regions(proposals, truths)
-    return proposal_losses(proposals, truths) | head_losses(
-        network.heads, proposals.features, regions, truths
-    )
-
-
 def test_onnx_and_pytorch_agree(scenes):
     network = load_network(SHIPPED)
     ours, theirs = VehicleModel(export(network)), torch_detector(network, 0.2)
@@ -44,7 +34,7 @@ def test_onnx_and_pytorch_agree(scenes):
         found, expected = ours.detect(rgb, 0.2), theirs(rgb)
         assert len(found) == len(expected) > 0
         np.testing.assert_allclose(found.xyxy, expected.xyxy, atol=0.01)
-        for name in ("class_odds", "class_scores", "mask_ious", "masks", "road"):
+        for name in ("class_odds", "class_scores", "mask_ious", "masks"):
             np.testing.assert_allclose(getattr(found, name), getattr(expected, name), atol=1e-3)
 
 
@@ -68,16 +58,21 @@ def test_the_fast_depthwise_gradient_is_pytorchs():
 
 
 def test_arcface_widens_the_angle_of_the_true_class_alone():
-    head, pooled, xyxy = BoxHead(8, 32, arcface=True), torch.randn(1, 8, 7, 7), torch.tensor([[0.0, 0, 9, 9]])
+    head, pooled, xyxy = (
+        BoxHead(8, 32, 3, arcface=True),
+        torch.randn(1, 8, 7, 7),
+        torch.tensor([[0.0, 0, 9, 9]]),
+    )
+    context = torch.randn(1, CONTEXT_WIDTH, 2, 2)
     plain, trained = (
-        (head(pooled, xyxy, truth)[0] / ARC_SCALE).acos() for truth in (None, torch.tensor([2]))
+        (head(pooled, context, xyxy, truth)[0] / ARC_SCALE).acos() for truth in (None, torch.tensor([2]))
     )
     torch.testing.assert_close(trained - plain, torch.tensor([[0, 0, ARC_MARGIN, 0]]))
 
 
 def test_a_few_steps_lower_the_loss(scenes):
     torch.manual_seed(0)
-    network, samples = load_network(SHIPPED), [Sampler(scenes, 192, 640, seed=0).draw()]
+    network, samples = load_network(SHIPPED), [Sampler(scenes, LABELS, 192, 640, seed=0).mosaic()]
     optimizer, totals = Optimizer(network, 0.01), []
     for _ in range(6):
         total = sum(losses_of(network, samples).values())
@@ -91,7 +86,9 @@ def test_a_few_steps_lower_the_loss(scenes):
 def test_both_sizes_have_every_loss_and_take_an_empty_picture(scenes, size):
     torch.manual_seed(0)
     with torch.no_grad():
-        losses = losses_of(MaskRcnn(size), [Sampler(scenes, 96, 320, seed=0).draw(), Sample.blank(96)])
+        losses = losses_of(
+            MaskRcnn(size), [Sampler(scenes, LABELS, 96, 320, seed=0).mosaic(), Sample.blank(96, 96)]
+        )
     assert {"objectness", "class", "box", "mask", "score"} <= set(losses)
     assert all(loss.isfinite() for loss in losses.values())
 
@@ -112,7 +109,7 @@ def test_adapting_the_shipped_model_gives_one_that_still_works(scenes, tmp_path)
     write_coco(scenes, tmp_path / "mine.json")
     job = Job(tmp_path / "mine.onnx", "cpu", print)
     network, fresh = job.first_network("compact", None, scratch=False)
-    job.train(network, job.gather([tmp_path / "mine.json"], [], []), minutes=0, rate=0.006, batch=1)
+    job.train(network, job.gather(network, [tmp_path / "mine.json"]), minutes=0, rate=0.006, batch=1)
     before, after = (
         VehicleModel(path).detect(scenes[0].rgb(), 0.3) for path in (SHIPPED, tmp_path / "mine.onnx")
     )
@@ -120,26 +117,42 @@ def test_adapting_the_shipped_model_gives_one_that_still_works(scenes, tmp_path)
     assert not np.array_equal(before.scores, after.scores)
 
 
-def test_the_road_check_learns_roads_from_rooms(scenes, data, monkeypatch):
-    monkeypatch.setattr("training.vehicles.road_check.VIEWS", 6)
-    rooms = [replace(scene, road=False) for scene in read_scenes(data / "faces/girl/video.mp4")]
-    network = load_network(SHIPPED)
-    nn.init.zeros_(network.road.weight)
-    fit_road_check(network, scenes[1:] + rooms[1:])
-    detect = torch_detector(network, 0.5)
-    assert detect(scenes[0].rgb()).road > 0.8 > 0.2 > detect(rooms[0].rgb()).road
-
-
-def test_labels_that_are_no_vehicle_class_are_named(scenes, tmp_path):
+@pytest.fixture
+def vans(scenes, tmp_path):
+    """The scenes, with their cars called vans."""
     write_coco(scenes, path := tmp_path / "mine.json")
-    path.write_text(
-        path.read_text().replace('"truck"', '"van"').replace('"category_id":1', '"category_id":3', 1)
-    )
+    path.write_text(path.read_text().replace('"car"', '"Van"'))
+    return path
+
+
+def test_a_users_own_class_is_learned_and_named_by_the_model(scenes, vans, tmp_path):
+    torch.manual_seed(0)
+    job = Job(tmp_path / "mine.onnx", "cpu", print)
+    network, _ = job.first_network("compact", None, scratch=False, classes=["van"])
+    learned = job.gather(network, [vans])
+    sampler, optimizer = Sampler(learned, network.labels, 192, 704, seed=0), Optimizer(network, 0.03)
+    for _ in range(25):
+        sum(losses_of(network, [sampler.mosaic()]).values()).backward()
+        optimizer.step(1000, 0)
+    model = VehicleModel(export(network))
+    named = [model.labels[index] for index in model.detect(scenes[0].rgb(), 0.2).class_odds.argmax(1)]
+    assert model.labels == (*LABELS, "van")
+    assert named.count("van") > max(2, named.count("car"))
+
+
+def test_labels_of_no_class_are_named(vans, tmp_path):
     said = []
-    Job(tmp_path / "mine.onnx", "cpu", said.append).gather([path])
+    with contextlib.suppress(KinesightError):  # nothing else may be left to learn from
+        Job(tmp_path / "mine.onnx", "cpu", said.append).gather(MaskRcnn(), [vans])
     assert "learned as background: van (" in said[0]
 
 
+def test_what_nobody_looked_for_is_ignored_and_not_unlearned(scenes):
+    bare = replace(scenes[0], vehicles=(), unlabelled_classes=frozenset([0]))
+    spared = spare_unlabelled(load_network(SHIPPED), bare).vehicles
+    assert len(spared) > 3 and all(v.ignored and v.class_index == 0 for v in spared)
+
+
 def test_data_without_vehicles_is_refused(scenes, tmp_path):
-    with pytest.raises(KinesightError, match="no car, bus or truck"):
-        Job(tmp_path / "mine.onnx", "cpu", print).gather([], [], [scenes[0].picture])
+    with pytest.raises(KinesightError, match="no vehicle to learn"):
+        Job(tmp_path / "mine.onnx", "cpu", print).gather(MaskRcnn(), [], [], [scenes[0].picture])

@@ -63,7 +63,10 @@ def test_an_analysis_fills_the_table_and_the_csv(open_window, qtbot, passing_car
     qtbot.waitUntil(window.analysis.save.isEnabled, timeout=120_000)
     window.player.deliver_results()
     panel.refresh()
-    cells = [[panel.table.item(row, column).text() for column in range(4)] for row in range(2)]
+    cells = [
+        [panel.table.item(row, column).text() for column in (0, 1, 2, panel.table.columnCount() - 1)]
+        for row in range(2)
+    ]
     assert cells == [["0", "0", "0", "0"], ["1", "0", "0", "1"]]
     panel.save_to(passing_car / "counts.csv")
     with (passing_car / "counts.csv").open(newline="") as file:

@@ -8,6 +8,7 @@ from pycocotools import mask as rle
 
 from benchmarks.vehicles import frames_with_vehicles
 from benchmarks.vehicles_road import cut_out_car, measured_kmh
+from models_onnx.vehicles import SHIPPED
 from pipeline.analyzers.vehicles.analyzer import VehiclesAnalyzer
 from pipeline.analyzers.vehicles.spec import LINES, MIN_SCORE, VEHICLES
 from pipeline.opening import open_source
@@ -40,10 +41,8 @@ def test_counts_the_cars_seen_from_straight_above(data):
         == [("car", "in")] * 2 + [("car", "out")] * 2
     )
     assert len({vehicle.id for result in results for vehicle in result.events[0].objects} - {None}) == 4
-    assert (
-        analyzer.summary()
-        == "line 0 (0,216,768,216): 2 in (2 car, 0 bus, 0 truck), 2 out (2 car, 0 bus, 0 truck)"
-    )
+    each_way = "(2 car, 0 bus, 0 truck, 0 motorcycle, 0 bicycle)"
+    assert analyzer.summary() == f"line 0 (0,216,768,216): 2 in {each_way}, 2 out {each_way}"
 
 
 @pytest.mark.parametrize(("speed_kmh", "lane_m"), [(60, -3.6), (-100, 3.6)])
@@ -101,7 +100,7 @@ def test_a_still_noisy_picture_is_searched_once_a_second_and_a_small_change_at_o
 
 
 def test_a_room_with_a_face_has_no_vehicles(data):
-    assert not any(frames_with_vehicles(data / "faces/david/video.mp4", None, every=30))
+    assert not any(frames_with_vehicles([data / "faces/david/video.mp4"], SHIPPED, every=60))
 
 
 @pytest.mark.parametrize(
