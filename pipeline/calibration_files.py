@@ -6,7 +6,8 @@ import msgspec
 
 from calibration.errors import CalibrationError
 from calibration.model import FORMAT_VERSION, Calibration, Size
-from pipeline.storage import remembered_file, write_json
+from pipeline.memory import remembered_file
+from pipeline.storage import write_json
 
 MAX_FILE_BYTES = 2_000_000
 OPENCV_SUFFIXES = (".yml", ".yaml")

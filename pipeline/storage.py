@@ -1,6 +1,5 @@
-"""Writing that cannot cost the old file, and where things are remembered for a source."""
+"""Writing that cannot cost the old file."""
 
-import hashlib
 import os
 import secrets
 import shutil
@@ -9,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
-import platformdirs
 
 
 @contextmanager
@@ -50,9 +48,3 @@ def write_json(path: Path, value: object) -> None:
         file.write(json_bytes(value))
         file.flush()
         os.fsync(file.fileno())
-
-
-def remembered_file(kind: str, source_key: str) -> Path:
-    """Where a source's "calibrations" or "lines" are kept."""
-    name = hashlib.sha256(os.fsencode(source_key)).hexdigest()[:24]  # a key may be a path or an address
-    return platformdirs.user_data_path("kinesight", appauthor=False) / kind / f"{name}.json"

@@ -106,6 +106,8 @@ class Engine:
         return not any(worker.loading for worker in self.workers.values())
 
     def start(self) -> None:
+        for note in self.info.notes:
+            self.notify(Notice("info", note))
         for warning in self.info.warnings:
             self.notify(Notice("warning", warning))
         self._render.start()

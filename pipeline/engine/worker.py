@@ -138,6 +138,8 @@ class Worker:
                 if not self.spec.every_frame and not self._ring.lossless:
                     _give_way()
                 self.analyzer.load()
+                for note in self.analyzer.notes:
+                    self._notify(Notice("info", note))
                 reader = self._attach()
                 if reader is not None:
                     self._serve(reader)

@@ -19,6 +19,7 @@ class Analyzer(ABC):
     # Set by `load`:
     version: str = ""  # of its weights, kept in sessions
     provider: str = "CPU"  # what runs it, as shown to users
+    notes: Sequence[str] = ()  # what the user is told once it has loaded
     networks: Sequence[Network] = ()  # those that run on `options.threads`, which may change
 
     def __init__(self, source: SourceInfo, options: Options) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from pipeline.frame import Frame
+from pipeline.memory import content_key
 from pipeline.sessions.format import COLOR, DEPTH, SessionError
 from pipeline.sessions.frame_table import ABSENT
 from pipeline.sessions.session import Session, open_session
@@ -46,7 +47,8 @@ class SessionSource(Source):
         check_size(name, *first.size_wh)
         self.info = SourceInfo(
             name=name,
-            key=str(session.folder),
+            key=content_key(min(file for files in session.videos.values() for file in files.values())),
+            path=session.folder,
             size_wh=first.size_wh,
             fps=session.fps,
             has_color=first.color_rgb is not None,

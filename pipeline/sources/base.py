@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from pipeline.errors import KinesightError
@@ -32,7 +33,7 @@ class Damaged(SourceError):
 @dataclass(frozen=True, slots=True)
 class SourceInfo:
     name: str  # for titles and messages; never holds a password
-    key: str  # what lines and calibrations are remembered under; never holds a password
+    key: str  # what lines and calibrations are remembered under: a file's `content_key`; never a password
     size_wh: tuple[int, int]  # of the first frame
     fps: float  # nominal; each frame has its own time
     has_color: bool = True
@@ -46,6 +47,8 @@ class SourceInfo:
     started_at: datetime | None = None  # the clock time of the first frame, where it is known
     calibration: "Calibration | None" = None
     first_face: XYXY | None = None  # a face to follow from the first frame
+    path: Path | None = None  # of a file or folder, resolved
+    notes: tuple[str, ...] = ()  # what the user should know, such as that something remembered is in use
     warnings: tuple[str, ...] = ()  # doubts about the input, which the engine passes on when it starts
 
     def __post_init__(self) -> None:

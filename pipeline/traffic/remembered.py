@@ -3,8 +3,9 @@
 import msgspec
 
 from pipeline.errors import KinesightError
+from pipeline.memory import remembered_file
 from pipeline.sources.base import SourceInfo
-from pipeline.storage import remembered_file, write_json
+from pipeline.storage import write_json
 from pipeline.traffic.crossings import Line
 
 
@@ -29,6 +30,11 @@ def recall_lines(source: SourceInfo) -> tuple[Line, ...]:
     return tuple(
         (x1 * sx, y1 * sy, x2 * sx, y2 * sy) for x1, y1, x2, y2 in kept.lines if (x1, y1) != (x2, y2)
     )
+
+
+def in_use_note(source: SourceInfo) -> str:
+    """What the user is told when the lines that were recalled are counted on."""
+    return f"Using the counting lines remembered for {source.name}."
 
 
 def remember_lines(source: SourceInfo, lines: tuple[Line, ...]) -> None:

@@ -68,6 +68,8 @@ def parse_board(text: str, square_mm: float) -> Board:
 
 def _info(spec: str, calibration: Path | None = None) -> SourceInfo:
     with open_source(spec, Options(calibration=calibration)) as source:
+        for note in source.info.notes:
+            say("info", note)
         for warning in source.info.warnings:
             say("warning", warning)
         return source.info

@@ -63,9 +63,9 @@ class Sessions(QObject):
             menu.addSeparator()
 
     def _opened(self, info: SourceInfo) -> None:
-        before, place = self.replayed, Path(info.key)  # only a file's key is an absolute path
+        before, place = self.replayed, info.path
         # The source has just read the session, so this finds it ready.
-        self.replayed = open_session(place) if place.is_absolute() and is_session(place) else None
+        self.replayed = open_session(place) if place and is_session(place) else None
         if self.replayed is None or before is None or before.folder != self.replayed.folder:
             self._rest_models()
             self._replayed_folder = HeldFolder(self.replayed.folder) if self.replayed else None

@@ -24,7 +24,7 @@ from pipeline.frame import Frame, Result
 from pipeline.model.spec import ModelSpec
 from pipeline.sources.base import SourceInfo
 from pipeline.traffic.crossings import DIRECTIONS, Line
-from pipeline.traffic.remembered import recall_lines, remember_lines
+from pipeline.traffic.remembered import in_use_note, recall_lines, remember_lines
 from pipeline.traffic.tally import Tally
 
 _INTERVALS_S = {"10 seconds": 10, "1 minute": 60, "5 minutes": 300, "15 minutes": 900, "1 hour": 3600}
@@ -104,6 +104,8 @@ class VehiclesPanel(ModelPanel):
         elif not self.lines and not info.photos:
             try:
                 self.player.set_option(LINES, recall_lines(info))
+                if self.lines:
+                    self.context.say("info", in_use_note(info))
             except (KinesightError, OSError) as error:
                 self.context.say("warning", describe(error))
 

@@ -22,7 +22,7 @@ from pipeline.options import Options
 from pipeline.sources.base import SourceInfo
 from pipeline.traffic.crossings import DIRECTIONS, Line, Passage
 from pipeline.traffic.events import CrossingEvent
-from pipeline.traffic.remembered import recall_lines
+from pipeline.traffic.remembered import in_use_note, recall_lines
 
 if TYPE_CHECKING:
     from pipeline.analyzers.vehicles.tracks import Track
@@ -73,7 +73,8 @@ class VehiclesAnalyzer(Analyzer):
         self._classes = chosen_classes(self._model.labels, options)
         self._tracker = Tracker(self._min_score, self._model.labels)
         self._road = RoadPlane.of(self.source.calibration)
-        self._lines = self._lines or (() if self.source.photos else recall_lines(self.source))
+        if not (self._lines or self.source.photos) and (lines := recall_lines(self.source)):
+            self._lines, self.notes = lines, [in_use_note(self.source)]
 
     def reconfigure(self, options: Options) -> None:
         super().reconfigure(options)

@@ -10,6 +10,7 @@ from calibration.model import Calibration, Intrinsics, Size
 from calibration.road import RoadPlane
 from pipeline import calibration_files as files
 from pipeline.frame import Frame
+from pipeline.memory import migrate
 from pipeline.sources.base import Damaged, Source, SourceError, SourceInfo
 from pipeline.sources.depth.paired import PairedSource
 from pipeline.sources.depth.process import DriverSource
@@ -65,16 +66,20 @@ class CalibratedSource(Source):
     def _calibrate(self) -> None:
         info = self.inner.info
         own = info.calibration or Calibration()
+        notes, warnings = list(info.notes), list(info.warnings)
+        if info.path is not None:
+            warnings += migrate(info.path, info.key)
         try:
-            remembered = files.recall(info.key)
-            if remembered is not None:
-                return self._apply(own.updated(remembered).updated(self._given))
+            if (remembered := files.recall(info.key)) is None:
+                self._apply_or_refuse(own.updated(self._given))
+            else:
+                self._apply(own.updated(remembered).updated(self._given))
+                if parts := [p for p in remembered.parts if p not in (self._given or Calibration()).parts]:
+                    notes.append(f"Using the calibration remembered for {info.name} ({', '.join(parts)}).")
         except CalibrationError as error:
             self._apply_or_refuse(own.updated(self._given))
-            warning = f"The calibration remembered for {info.name} is not used: {error}"
-            self.info = replace(self.info, warnings=(*info.warnings, warning))
-        else:
-            self._apply_or_refuse(own.updated(self._given))
+            warnings.append(f"The calibration remembered for {info.name} is not used: {error}")
+        self.info = replace(self.info, notes=tuple(notes), warnings=tuple(warnings))
 
     def _apply_or_refuse(self, calibration: Calibration) -> None:
         try:

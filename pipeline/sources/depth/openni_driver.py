@@ -16,6 +16,7 @@ import numpy as np
 
 from calibration.defaults import nominal_camera
 from calibration.model import Calibration, Intrinsics, Size
+from pipeline.memory import content_key
 from pipeline.sources.base import SourceError, SourceInfo
 from pipeline.sources.depth.messages import Description, DriverStatus, Picture, Shot
 from pipeline.sources.depth.openni_binding import OpenNIError, c_api, openni2
@@ -293,10 +294,10 @@ class Recording(_Streams):
         self._start_s = first.time_s
         registered = lead.is_depth and lead.is_primesense() and _has_blank_border(first.pixels)
         info = self._describe(
-            self._shot(first, color, 0), path.name, str(path.resolve()), registered=registered
+            self._shot(first, color, 0), path.name, content_key(path), registered=registered
         )
         self.description = Description(
-            replace(info, frame_count=int(lead.count), duration_s=lead.count / lead.fps)
+            replace(info, path=path.resolve(), frame_count=int(lead.count), duration_s=lead.count / lead.fps)
         )
         self._first, self._first_color = first, color
         if start_s > 0:

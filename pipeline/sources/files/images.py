@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.frame import Frame
+from pipeline.memory import content_key
 from pipeline.sources.base import Damaged, Source, SourceError, SourceInfo, check_size
 from pipeline.text import natural_key
 
@@ -57,10 +58,12 @@ class ImageSource(Source):
         if not self._files:
             raise SourceError(f"{name} holds no images. Give a video, one session, or a folder of images.")
         fps = self.fps or DEFAULT_FPS
+        first, size_wh = self._first_readable()
         self.info = SourceInfo(
             name=name,
-            key=str(self._path.resolve()),
-            size_wh=self._first_readable().size_wh,
+            key=content_key(first),  # a folder stays the same source as it grows
+            path=self._path.resolve(),
+            size_wh=size_wh,
             fps=fps,
             duration_s=len(self._files) / fps,
             frame_count=len(self._files),
@@ -85,11 +88,11 @@ class ImageSource(Source):
     def _frame(self, file: Path, index: int, time_s: float) -> Frame:
         return Frame(index, time_s, color_rgb=read_image(file), file=file.name)
 
-    def _first_readable(self) -> Frame:
+    def _first_readable(self) -> tuple[Path, tuple[int, int]]:
         failures = []
         for file in self._files:
             try:
-                return self._frame(file, 0, 0.0)
+                return file, self._frame(file, 0, 0.0).size_wh
             except Damaged as damage:
                 failures.append(damage)
         raise SourceError(str(failures[0]))

@@ -13,6 +13,7 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from pipeline.frame import Frame
+from pipeline.memory import content_key
 from pipeline.options import MAX_FPS
 from pipeline.sources.base import Damaged, Source, SourceError, SourceInfo, check_size
 
@@ -88,8 +89,8 @@ class VideoSource(Source):
         """The container, and the key of its `SourceInfo`."""
         if self._path.stat().st_size == 0:
             raise SourceError(f"{self.name} is empty.")
-        key = str(self._path.resolve())
-        return av.open(key), key
+        key = content_key(self._path)
+        return av.open(str(self._path.resolve())), key
 
     def _wants_threads(self) -> bool:
         return self._stream.cctx.width * self._stream.cctx.height > _THREADED_PIXELS
@@ -128,6 +129,7 @@ class VideoSource(Source):
         self.info = SourceInfo(
             name=self.name,
             key=key,
+            path=self._path.resolve() if self._path.is_file() else None,
             size_wh=(first.height, first.width) if self._quarter_turns % 2 else (first.width, first.height),
             fps=fps,
             duration_s=duration_s,

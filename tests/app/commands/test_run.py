@@ -11,6 +11,7 @@ from tests.cameras import NetworkCamera
 from tests.faces import david, iou
 from tests.media import write_video
 from tests.pipeline.sessions.scripted import Scripted, record, steady
+from tests.pipeline.test_memory import remember
 
 
 @pytest.fixture
@@ -136,3 +137,10 @@ def test_following_the_gesturer_switches_that_model_on_and_prints_only_faces(kin
     done = kinesight("run", tmp_path, "--track", "10,10,60,50", "--follow-gesturer")
     assert [event["type"] for event in done.events] == ["face"] * 3
     assert "gesturer (CPU)" in done.stderr and "does nothing" not in done.stderr
+
+
+def test_it_says_when_remembered_lines_and_calibrations_are_in_use(kinesight, tmp_path):
+    remember(video := write_video(tmp_path / "street.mp4", frames=2))
+    said = kinesight("run", video, "--models", "vehicles").stderr
+    assert "Using the calibration remembered for street.mp4 (road)." in said
+    assert "Using the counting lines remembered for street.mp4." in said

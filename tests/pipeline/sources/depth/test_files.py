@@ -8,6 +8,7 @@ import pytest
 from calibration.defaults import KINECT_V1
 from calibration.model import Calibration, Intrinsics, Road
 from pipeline import calibration_files as files
+from pipeline.memory import content_key
 from pipeline.opening import open_source
 from pipeline.options import Options
 from pipeline.sources.base import Damaged, SourceError
@@ -141,7 +142,7 @@ def test_a_given_calibration_of_another_shape_is_refused(tmp_path, video):
 def test_remembered_parts_join_given_ones_unless_they_do_not_fit(tmp_path, video):
     road = Road(((10, 100), (150, 100), (100, 40), (60, 40)), ((0, 0), (7, 0), (7, 30), (0, 30)), (160, 120))
     files.save(Calibration(road=road), tmp_path / "c.json")
-    key, options = str(video.resolve()), Options(calibration=tmp_path / "c.json")
+    key, options = content_key(video), Options(calibration=tmp_path / "c.json")
     files.remember(key, Calibration(color=KINECT_V1.color))
     with open_source(video, options) as source:
         assert source.info.calibration.parts == ("color", "road")
