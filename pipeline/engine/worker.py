@@ -138,8 +138,6 @@ class Worker:
                 if not self.spec.every_frame and not self._ring.lossless:
                     _give_way()
                 self.analyzer.load()
-                for note in self.analyzer.notes:
-                    self._notify(Notice("info", note))
                 reader = self._attach()
                 if reader is not None:
                     self._serve(reader)
@@ -166,7 +164,10 @@ class Worker:
         self._obey()
         while (item := reader.get()) is not Wake.CLOSED:
             if isinstance(item, Frame):
-                if last is not None and item.epoch != last.epoch:
+                if last is None:  # no sooner, since consumers attach once the models have loaded
+                    for note in self.analyzer.notes:
+                        self._notify(Notice("info", note))
+                elif item.epoch != last.epoch:
                     self.analyzer.reset()
                 last = item
                 if self._ring.lossless:
