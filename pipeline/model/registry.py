@@ -12,6 +12,7 @@ _SHIPPED = (
     "pipeline.analyzers.gesturer.spec:GESTURER",
     "pipeline.analyzers.signs.spec:SIGNS",
     "pipeline.analyzers.vehicles.spec:VEHICLES",
+    "pipeline.analyzers.people.spec:PEOPLE",
 )
 
 

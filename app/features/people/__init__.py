@@ -1,0 +1,1 @@
+"""The people model's panel and overlay."""

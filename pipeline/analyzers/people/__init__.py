@@ -1,0 +1,1 @@
+"""The people model: bodies, faces and hands from colour alone."""
