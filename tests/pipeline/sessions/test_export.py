@@ -79,10 +79,10 @@ def test_csv_has_a_row_for_each_thing_and_keeps_labels_as_text(folder):
 def test_mot_has_confirmed_vehicles_and_the_face_under_different_numbers(folder):
     rows = np.loadtxt(export(folder, "mot"), delimiter=",")
     assert rows[rows[:, 1] == 7].tolist() == [
-        [n + 1, 7, n, 10, 40, 20, 0.75, 2, -1, -1] for n in range(0, 30, 3)
+        [n + 1, 7, n, 10, 40, 20, 0.75, -1, -1, -1] for n in range(0, 30, 3)
     ]
     assert rows[rows[:, 1] != 7].tolist() == [
-        [n + 1, 8, n, 40, 30, 40, 0.9, 4, -1, -1] for n in range(30) if not 10 <= n < 15
+        [n + 1, 8, n, 40, 30, 40, 0.9, -1, -1, -1] for n in range(30) if not 10 <= n < 15
     ]
 
 
@@ -91,7 +91,7 @@ def test_a_track_number_that_comes_again_after_a_restart_is_another_track(folder
     with (folder / "events.jsonl").open("a") as file:
         file.write(json.dumps(restart) + "\n")
     rows = np.loadtxt(export(folder, "mot"), delimiter=",")
-    assert rows[rows[:, 7] == 2, 1].tolist() == [7] * 5 + [9] * 5
+    assert rows[rows[:, 6] == 0.75, 1].tolist() == [7] * 5 + [9] * 5
 
 
 def test_pycocotools_reads_the_analysed_frames_with_their_masks(folder):
