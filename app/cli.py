@@ -18,6 +18,7 @@ from app.commands.doctor import doctor
 from app.commands.export import export
 from app.commands.teach import teach
 from app.commands.watch import watch_command
+from app.passwords import guard_secrets
 
 _M_ARENA_MAX = -8
 
@@ -25,7 +26,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 110,
+        "token_normalize_func": str.lower,  # choices and options in any letter case
+    },
 )
 app.command("window", help="Open the window: on a camera if there is one, else on the demo.")(watch_command())
 app.command("run", help="Run without a window, and print events as JSON Lines.")(watch_command())
@@ -57,6 +62,7 @@ def _top(
 
 def main() -> NoReturn:
     command = typer.main.get_group(app)
+    guard_secrets(command)
     words = [word for word in sys.argv[1:] if word != "--debug"]
     if not words or words[0] not in (*command.commands, "-h", "--help", "--version"):
         words.insert(0, "window")

@@ -4,6 +4,7 @@ import logging
 
 from calibration.errors import CalibrationError
 from models_onnx.errors import ModelError
+from pipeline.urls import without_secrets
 
 log = logging.getLogger("kinesight")
 
@@ -15,6 +16,10 @@ class KinesightError(Exception):
 def describe(error: BaseException) -> str:
     """One message for any failure. The traceback goes to the debug log."""
     log.debug("failure", exc_info=error)
+    return without_secrets(_words(error))
+
+
+def _words(error: BaseException) -> str:
     if isinstance(error, KinesightError | ModelError | CalibrationError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:

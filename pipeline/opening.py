@@ -1,11 +1,13 @@
 """Turns what a user typed into an open source. Each kind is imported only when it is used."""
 
+import os
 import re
 from pathlib import Path
 
 from pipeline.options import Options
 from pipeline.sources.base import Device, Source, SourceError
 from pipeline.text import typed_path
+from pipeline.urls import is_url, note_secrets, without_secrets
 
 
 def open_source(spec: str | Path, options: Options | None = None) -> Source:
@@ -16,7 +18,8 @@ def open_source(spec: str | Path, options: Options | None = None) -> Source:
     from pipeline.sources.depth.paired import PairedSource
 
     options = options or Options()
-    source = _named(spec, options) if isinstance(spec, str) else None
+    note_secrets(str(spec))
+    source = _named(canonical(spec), options) if isinstance(spec, str) else None
     source = source or _stored(typed_path(spec), options)
     if options.depth is not None:
         source = PairedSource(source, depth_file_source(typed_path(options.depth), options.fps))
@@ -24,6 +27,13 @@ def open_source(spec: str | Path, options: Options | None = None) -> Source:
     source = CalibratedSource(source, given)
     source.open()
     return source
+
+
+def canonical(spec: str) -> str:
+    """The spec with a device's name or a URL's scheme in lower case. A file that is called Demo stays one."""
+    name, colon, rest = spec.partition(":")
+    is_device = name.lower() in ("demo", "kinect", "openni", "webcam") and not os.path.lexists(spec)
+    return name.lower() + colon + rest if is_device or is_url(spec) else spec
 
 
 def find_devices() -> list[Device]:
@@ -51,7 +61,7 @@ def _named(spec: str, options: Options) -> Source | None:
         from pipeline.sources.cameras.webcam import WebcamSource
 
         return WebcamSource(int(match[1]) if match[1] else None, options.size_wh, options.fps)
-    if re.match(r"[a-zA-Z][a-zA-Z0-9+]+://", spec):
+    if is_url(spec):
         from pipeline.sources.cameras.stream import StreamSource
 
         return StreamSource(spec)
@@ -68,8 +78,7 @@ def _stored(path: Path, options: Options) -> Source:
 
     if not path.exists():
         # It may be a camera's address that lacks its rtsp://, with a password in it.
-        name = re.sub(r"\?.*=.*|[^/\\:]+:[^/\\].*@", "", str(path))
-        raise SourceError(f"{name} does not exist.")
+        raise SourceError(without_secrets(f"{path} does not exist."))
     if is_session(path):
         return SessionSource(path)
     if path.suffix.lower() == ".oni":

@@ -11,6 +11,7 @@ from app.commands import values
 from app.request import Request
 from pipeline.errors import KinesightError
 from pipeline.model import registry
+from pipeline.opening import canonical
 from pipeline.options import MAX_FPS, Device, Option, Options
 from pipeline.text import typed_path
 
@@ -78,7 +79,7 @@ def _request(
     options = Options(depth, calibration, fps, size_wh, device, values=model_options)
     names = None if models is None else values.model_names(models)
     address = None if osc is None else values.host_and_port(osc)
-    return Request(source, options, names, record, realtime, address)
+    return Request(source and canonical(source), options, names, record, realtime, address)
 
 
 def _start(context: typer.Context, request: Request) -> None:

@@ -89,7 +89,7 @@ def video_name(kind: str, from_ms: int) -> str:
 def is_session(path: Path | str) -> bool:
     """Whether this is a session folder, whole or not, or the `session.json` of one."""
     path = Path(path)
-    if path.name == HEADER:
+    if path.name.lower() == HEADER:
         return path.is_file()
     return any(
         (path / name).is_file() for name in (HEADER, FRAMES, video_name(COLOR, 0), video_name(DEPTH, 0))

@@ -78,7 +78,7 @@ class _Labelme(msgspec.Struct, rename="camel"):
 def read_scenes(path: Path, labels: Sequence[str] = LABELS) -> list[Scene]:
     """A COCO file; a folder with a COCO or Labelme files; or a video or images, which have no labels."""
     if path.is_dir():
-        files = [p for p in path.glob("*.json") if not p.name.startswith(".")]
+        files = [p for p in path.glob("[!.]*") if p.suffix.lower() == ".json"]
         files.sort(key=lambda p: natural_key(p.name))
         keys: dict[Path, Any] = {
             p: _parse(p, dict[str, msgspec.Raw] | list[msgspec.Raw], "JSON") for p in files

@@ -177,7 +177,7 @@ def print_board(board: Board, output: Path, force: bool) -> None:
 
 def import_file(name: str, size_wh: Size | None, target: Target) -> None:
     target.check(has_source=False)
-    target.keep(Outcome(KINECT_V1 if name == "kinect-v1" else files.load(typed_path(name), size_wh)))
+    target.keep(Outcome(KINECT_V1 if name.lower() == "kinect-v1" else files.load(typed_path(name), size_wh)))
 
 
 def show(spec: str) -> None:

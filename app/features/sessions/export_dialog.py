@@ -93,7 +93,9 @@ class ExportDialog(QDialog):
 
     def _follow_format(self) -> None:
         text = self.path.text()
-        stem = next((text.removesuffix(end) for end in SUFFIXES.values() if end and text.endswith(end)), text)
+        stem = next(
+            (text[: -len(end)] for end in SUFFIXES.values() if end and text.lower().endswith(end)), text
+        )
         self.path.setText(stem + SUFFIXES[self._kind()])
 
     def _follow_ending(self, text: str) -> None:

@@ -146,7 +146,7 @@ class SignsPanel(ModelPanel):
 
     def _list_vocabularies(self) -> None:
         present = _entry(self.vocabulary)
-        own = sorted(str(path) for path in own_folder().glob(f"[!.]*{SUFFIX}"))
+        own = sorted(str(path) for path in own_folder().glob("[!.]*") if path.suffix.lower() == SUFFIX)
         self.choice.clear()
         for entry in dict.fromkeys([*SHIPPED, *own, present]):
             self.choice.addItem(entry if entry in SHIPPED else Path(entry).name, entry)

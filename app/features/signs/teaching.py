@@ -268,7 +268,9 @@ class TeachingDialog(QDialog):
         keep = QFileDialog.Option.DontConfirmOverwrite  # A file that exists is added to.
         name, _ = QFileDialog.getSaveFileName(self, title, str(own_folder()), kinds, options=keep)
         if name:
-            self.open_file(Path(name if Path(name).exists() or name.endswith(SUFFIX) else name + SUFFIX))
+            self.open_file(
+                Path(name if Path(name).exists() or name.lower().endswith(SUFFIX) else name + SUFFIX)
+            )
 
     def _paint_prompt(self, canvas: Canvas) -> None:
         if self._recorder is None:

@@ -13,8 +13,8 @@ import av
 
 from pipeline.frame import Frame
 from pipeline.sources.base import Disconnected, Source
-from pipeline.sources.files.urls import public_url, url_key
 from pipeline.sources.files.video import VideoSource
+from pipeline.urls import public_url, url_key
 
 _OPEN_TIMEOUT_S = 8.0
 _READ_TIMEOUT_S = 5.0

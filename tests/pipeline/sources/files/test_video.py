@@ -6,8 +6,8 @@ import pytest
 
 from pipeline.opening import open_source
 from pipeline.sources.base import Damaged, SourceError
-from pipeline.sources.files.urls import public_url, url_key
 from pipeline.sources.files.video import VideoSource
+from pipeline.urls import public_url, url_key
 from tests.media import picture_number, write_video
 from tests.pipeline.sources.contract import SourceContract
 
