@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from benchmarks.common import data_parser, median_ms, print_table
 from models_onnx.gesturer import WINDOW, Localizer, downsample_depth, nearness
 from pipeline.analyzers.gesturer.analyzer import GesturerAnalyzer
+from pipeline.analyzers.gesturer.detail import GesturerDetail
 from pipeline.analyzers.gesturer.events import GesturerEvent
 from pipeline.frame import Frame
 from pipeline.opening import open_source
@@ -34,7 +35,8 @@ def analyse(info: SourceInfo, frames: Iterable[Frame]) -> Iterator[tuple[Gesture
         took_ms = 1000 * (time.perf_counter() - start)
         (event,) = result.events
         assert isinstance(event, GesturerEvent)
-        yield event, float(result.detail.heat.max()), took_ms  # type: ignore[attr-defined]
+        assert isinstance(result.detail, GesturerDetail)
+        yield event, 0.0 if result.detail.heat is None else float(result.detail.heat.max()), took_ms
 
 
 def analyse_depth(frames_mm: NDArray[np.uint16], fps: float) -> list[tuple[GesturerEvent, float, float]]:

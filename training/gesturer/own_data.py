@@ -12,7 +12,7 @@ from calibration.errors import CalibrationError
 from calibration.floor import fit_floor, steady_depth
 from calibration.model import Intrinsics
 from models_onnx.gesturer import DEPTH_WH, WINDOW, WINDOW_FPS, downsample_depth
-from pipeline.analyzers.gesturer.analyzer import depth_trouble
+from pipeline.analyzers.gesturer.depth import depth_trouble
 from pipeline.analyzers.gesturer.spec import GESTURER
 from pipeline.errors import KinesightError
 from pipeline.opening import open_source

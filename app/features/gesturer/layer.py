@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor
 
 from app.overlay.canvas import Canvas, Layer
 from app.theme import BACKDROP, WARNING, faded
-from pipeline.analyzers.gesturer.analyzer import GesturerDetail
+from pipeline.analyzers.gesturer.detail import GesturerDetail
 from pipeline.analyzers.gesturer.events import GesturerEvent
 from pipeline.analyzers.gesturer.spec import GESTURER
 from pipeline.frame import Frame, Result
@@ -32,7 +32,7 @@ class GesturerLayer(Layer):
         detail = result.detail if isinstance(result.detail, GesturerDetail) else None
         if detail and detail.trouble:
             canvas.status("No usable depth", WARNING)
-        elif detail and detail.heat.max() > _FAINTEST:
+        elif detail and detail.heat is not None and detail.heat.max() > _FAINTEST:
             # Only the warm part is blended, since stretching a picture over the whole view is slow.
             x, y, width, height = cv2.boundingRect(cv2.dilate((detail.heat > _FAINTEST).view(np.uint8), None))
             cell_wh = np.divide(frame.size_wh, detail.heat.shape[::-1])

@@ -8,7 +8,7 @@ from app.window.context import FeatureContext
 from app.window.panel import ModelPanel
 from app.window.plot import TimePlot
 from pipeline.analyzers.face.spec import FACE, FOLLOW_GESTURER
-from pipeline.analyzers.gesturer.analyzer import GesturerDetail
+from pipeline.analyzers.gesturer.detail import GesturerDetail
 from pipeline.analyzers.gesturer.events import GesturerEvent
 from pipeline.frame import Result
 from pipeline.model.spec import ModelSpec
@@ -28,14 +28,17 @@ class GesturerPanel(ModelPanel):
         self.body.addWidget(self.follow)
         self.body.addWidget(label("Confidence", "muted"))
         self.body.addWidget(self._plot.widget, 4)
-        self.body.addWidget(label("Heat map", "muted"))
+        self._map_title = label("Heat map", "muted")
+        self.body.addWidget(self._map_title)
         self.body.addWidget(self._map)
         self.body.addStretch(1)
 
     def on_opened(self, info: SourceInfo) -> None:
         self._result = None
         self._plot.clear()
-        self.follow.setEnabled(info.has_color and info.has_depth)
+        self.follow.setEnabled(info.has_color and not info.photos)
+        for widget in (self._map_title, self._map):
+            widget.setVisible(info.has_depth)
 
     def on_result(self, result: Result) -> None:
         self._result = result
@@ -49,12 +52,14 @@ class GesturerPanel(ModelPanel):
         if detail and detail.trouble:
             text = sentence(detail.trouble)
         elif event and event.active:
-            text = "Somebody is gesturing" + (f", {event.distance_m:.1f} m away" if event.distance_m else "")
+            who = f"Person {event.person}" if event.person else "Somebody"
+            text = f"{who} is gesturing" + (f", {event.distance_m:.1f} m away" if event.distance_m else "")
         else:
             text = "Nobody is gesturing" if event else ""
         self.state.setText(text)
         set_role(self.state, "warning" if detail and detail.trouble else "")
-        levels = detail and cv2.convertScaleAbs(detail.heat, alpha=255)
+        heat = detail.heat if detail else None
+        levels = None if heat is None else cv2.convertScaleAbs(heat, alpha=255)
         self._map.set_pixels(
             None if levels is None else cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO)[..., ::-1]
         )

@@ -42,7 +42,7 @@ FOLLOW_GESTURER: Option[bool] = Option(
 
 def _requires(source: SourceInfo, options: Options) -> tuple[str, ...]:
     """Where the gesturer model cannot run, a face can still be chosen by its box."""
-    return ("gesturer",) if options[FOLLOW_GESTURER] and source.has_depth else ()
+    return ("gesturer",) if options[FOLLOW_GESTURER] and not source.photos else ()
 
 
 def _refusal(source: SourceInfo, options: Options) -> str | None:

@@ -1,13 +1,17 @@
 """Decides who holds the mark, so that it neither blinks nor jumps between people."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.analyzers.gesturer.body import Body, Cell
+from pipeline.analyzers.people.events import Person
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,12 +30,25 @@ def _peak(heat: NDArray[np.float32]) -> Cell:
     return divmod(int(heat.argmax()), heat.shape[1])
 
 
-class Chooser:
-    """Whoever gestures first keeps the mark until they stop."""
+class Mark(Generic[T]):
+    """Whoever gestures first keeps it until they stop."""
 
     def __init__(self) -> None:
-        self._holder: Body | None = None
+        self.holder: T | None = None
         self._held_at_s = 0.0
+
+    def update(self, time_s: float, still: T | None, newcomer: Callable[[], T | None]) -> None:
+        """`still` is the holder as they are now, if they still gesture."""
+        if still is None and self.holder is not None and time_s - self._held_at_s <= SETTINGS.keep_for_s:
+            return
+        self.holder, self._held_at_s = still or newcomer(), time_s
+
+
+class Chooser:
+    """Gives the mark by a heat map."""
+
+    def __init__(self) -> None:
+        self._mark = Mark[Body]()
         self._bright_for_s: NDArray[np.float32] | None = None  # By cell; negative where it is not bright.
         self._time_s = 0.0
 
@@ -43,12 +60,36 @@ class Chooser:
         lasted_s = np.maximum(cv2.dilate(before, _NEIGHBOURS) + np.float32(time_s - self._time_s), 0)
         self._bright_for_s = np.where(heat > SETTINGS.take_above, lasted_s, np.float32(-np.inf))
         self._time_s = time_s
-        if self._holder is not None:
-            own = heat * self._holder.cells
-            if own.max() > SETTINGS.keep_above and (body := body_at(_peak(own))):
-                self._holder, self._held_at_s = body, time_s
-            if time_s - self._held_at_s <= SETTINGS.keep_for_s:
-                return self._holder, float(own.max())
+        own = None if self._mark.holder is None else heat * self._mark.holder.cells
+        still = body_at(_peak(own)) if own is not None and own.max() > SETTINGS.keep_above else None
         ready = heat * (self._bright_for_s >= SETTINGS.take_after_s)
-        self._holder, self._held_at_s = body_at(_peak(ready)) if ready.any() else None, time_s
-        return self._holder, float((ready if self._holder else heat).max())
+        self._mark.update(time_s, still, lambda: body_at(_peak(ready)) if ready.any() else None)
+        holder = self._mark.holder
+        return holder, float((heat if holder is None else heat * holder.cells).max())
+
+
+class PersonChooser:
+    """Gives the mark by a score for each person."""
+
+    def __init__(self) -> None:
+        self._mark = Mark[Person]()
+        self._high_since_s: dict[int, float] = {}
+
+    def update(
+        self, people: Sequence[Person], scores: Mapping[int, float], time_s: float
+    ) -> tuple[Person | None, float]:
+        """The gesturer, if any, and their score; with none, the highest score."""
+        high = (number for number, score in scores.items() if score > SETTINGS.take_above)
+        self._high_since_s = {number: self._high_since_s.get(number, time_s) for number in high}
+        by_number = {person.id: person for person in people}
+        ready = [
+            by_number[n]
+            for n, since_s in self._high_since_s.items()
+            if time_s - since_s >= SETTINGS.take_after_s
+        ]
+        held = self._mark.holder
+        still = by_number[held.id] if held and scores.get(held.id, 0) > SETTINGS.keep_above else None
+        self._mark.update(time_s, still, lambda: max(ready, key=lambda p: scores[p.id], default=None))
+        if (holder := self._mark.holder) is None:
+            return None, max(scores.values(), default=0.0)
+        return by_number.get(holder.id, holder), scores.get(holder.id, 0.0)

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from pipeline.events import Box, Event, OscMessage, Scale, osc_floats
+import msgspec
+
+from pipeline.events import Box, Event, OscMessage, Row, Scale, osc_floats
 
 
 class GesturerEvent(Event, frozen=True, kw_only=True, tag="gesturer"):
     lane: ClassVar[str | None] = "Gestures"
 
     active: bool
+    person: int | None = None  # their number in the people model
     xy: tuple[int, int] | None = None
     xyxy: tuple[int, int, int, int] | None = None
     head_xyxy: tuple[int, int, int, int] | None = None
@@ -24,6 +27,10 @@ class GesturerEvent(Event, frozen=True, kw_only=True, tag="gesturer"):
     def osc(self, scale: Scale) -> Iterator[OscMessage]:
         rest = osc_floats(self.confidence, self.distance_m)
         yield "/kinesight/gesturer", [int(self.active), *scale.point(self.xy), *rest]
+        yield "/kinesight/gesturer/person", [self.person or 0]
+
+    def rows(self) -> list[Row]:
+        return [msgspec.to_builtins(self) | {"id": self.person}]
 
     def boxes(self) -> Iterator[Box]:
         if self.xyxy is not None:

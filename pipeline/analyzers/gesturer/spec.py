@@ -13,18 +13,18 @@ GESTURER_WEIGHTS: Option[Path | None] = Option(
 
 
 def _refusal(source: SourceInfo, options: Options) -> str | None:
-    if source.has_depth:
+    if not source.photos:
         return None
     return (
-        f"the gesturer model needs depth, and {source.name} has only colour or 8-bit grey.\n"
-        "Add 16-bit depth with --depth FILE, or use a Kinect: kinesight kinect"
+        f"the gesturer model needs movement, and {source.name} is taken as unrelated photos.\n"
+        "If they are the frames of one shot, add --fps N."
     )
 
 
 GESTURER = ModelSpec(
     name="gesturer",
     title="Gesturer",
-    about="Finds the one person who is gesturing, among others who stand or walk. Needs a depth sensor.",
+    about="Finds the one person who is gesturing, among others who stand or walk.",
     color="#ff9f5a",
     analyzer="pipeline.analyzers.gesturer.analyzer:GesturerAnalyzer",
     panel="app.features.gesturer.panel:GesturerPanel",
@@ -32,5 +32,7 @@ GESTURER = ModelSpec(
     options=(GESTURER_WEIGHTS,),
     events=(GesturerEvent,),
     classes={"gesturer": 5},
+    requires=lambda source, options: () if source.has_depth else ("people",),
+    uses=("people",),
     refusal=_refusal,
 )

@@ -54,7 +54,6 @@ def test_events_arrive_as_osc_in_shares_of_the_frame(kinesight, clip, osc_inbox)
         (["--track", "500,10,40,40"], 1, "off the frame"),
         (["--track", "10,10,3,3"], 1, "too small"),
         (["--track", "10,10,40,40@9"], 1, "lasts 0.7 s"),
-        (["--models", "gesturer"], 1, "needs depth"),
         (["--models", "vehicles", "--device", "cuda"], 1, "CUDA cannot be used"),
         (["--track", "10,10,40"], 2, "X,Y,W,H"),
         (["--models", "cars"], 2, "not one of"),

@@ -128,13 +128,14 @@ def test_the_transport_steps_seeks_and_starts_again_at_the_end(paused, until, qt
 
 
 def test_a_model_that_is_off_has_no_thread_and_one_that_cannot_be_fed_says_why(open_window, until, tmp_path):
-    window = open_window(write_video(tmp_path / "clip.mp4"))
+    Image.new("RGB", (160, 120)).save(tmp_path / "photo.png")
+    window = open_window(tmp_path / "photo.png")
     worker = window.player.engine.workers["face"]
     window.panels["face"].toggle.trigger()
     window.panels["gesturer"].toggle.trigger()
     until(lambda: not worker.thread.is_alive())
     assert window.player.engine.workers == {}
-    assert "needs depth" in window.panels["gesturer"].status.text()
+    assert "needs movement" in window.panels["gesturer"].status.text()
 
 
 def test_a_bad_file_gets_a_plain_message_and_a_dropped_one_then_plays(open_window, until, tmp_path):

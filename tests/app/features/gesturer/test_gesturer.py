@@ -1,17 +1,32 @@
 import cv2
 import numpy as np
+import pytest
 
 from app.features.sessions.painting import ExportPainter
 from pipeline.analyzers.gesturer.analyzer import GesturerAnalyzer
 from pipeline.frame import Result, Scene
 from pipeline.opening import open_source
 from pipeline.options import Options
-from tests.media import write_video
+from pipeline.sources.demo.stage import Stage
 
 
-def test_run_refuses_a_source_without_depth(kinesight, tmp_path):
-    done = kinesight("run", write_video(tmp_path / "street.mp4"), "--models", "gesturer")
-    assert done.returncode == 1 and "needs depth, and street.mp4 has only colour" in done.stderr
+def test_on_colour_alone_a_wave_gets_the_waver_marked_and_their_face_followed(kinesight, tmp_path):
+    stage, times_s = Stage(), np.arange(0.6, 1.8, 1 / 15)
+    for i, time_s in enumerate(times_s):
+        cv2.imwrite(str(tmp_path / f"{i}.bmp"), stage.render(time_s)[0][..., ::-1])
+    done = kinesight("run", tmp_path, "--fps", 15, "--models", "gesturer", "--follow-gesturer")
+    face, gesturer = done.events[-2:]
+    assert {event["type"] for event in done.events} == {"face", "gesturer"}
+    assert gesturer["active"] and gesturer["person"] in (1, 2, 3)
+    true_face = np.reshape(stage.truth(times_s[-1]).faces_xyxy[0], (2, 2)).mean(axis=0)
+    for box in (face["xyxy"], gesturer["head_xyxy"]):
+        assert np.reshape(box, (2, 2)).mean(axis=0) == pytest.approx(true_face, abs=12)
+
+
+def test_run_refuses_photos(kinesight, tmp_path):
+    cv2.imwrite(str(tmp_path / "1.png"), np.zeros((120, 160, 3), np.uint8))
+    done = kinesight("run", tmp_path, "--models", "gesturer")
+    assert done.returncode == 1 and "needs movement" in done.stderr
 
 
 def test_run_fails_on_depth_that_is_all_holes(kinesight, tmp_path):
