@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from pipeline.events import Event
 from pipeline.model import registry
-from pipeline.sessions.format import LAST_S, read_lines
+from pipeline.sessions.format import EVENTS, LAST_S, read_lines
+from pipeline.sessions.held_folder import HeldFolder
 
 
 class _Typed(msgspec.Struct):
@@ -39,8 +40,9 @@ class Series:
 
 
 class EventLog:
-    def __init__(self, path: Path, problems: list[str]) -> None:
-        self.path = path
+    def __init__(self, folder: HeldFolder, problems: list[str]) -> None:
+        self._folder = folder
+        path = self.path
         self.series: dict[str, Series] = {}  # by type
         self._kinds = registry.event_types()
         self._decode = msgspec.json.Decoder(reduce(or_, self._kinds.values()), strict=False).decode
@@ -60,6 +62,10 @@ class EventLog:
             self.series[name] = Series(
                 self._kinds[name], rows[:, 0].copy(), rows[:, 1].copy(), rows[:, 2].astype(bool)
             )
+
+    @property
+    def path(self) -> Path:
+        return self._folder.locate() / EVENTS
 
     def events(self, *types: str, first_ms: int = 0, last_ms: int = 2**62) -> Iterator[Event]:
         """The events of these types, or of all, in order of time and then of writing."""

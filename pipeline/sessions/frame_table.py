@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.sessions.format import COLOR, DEPTH, FRAMES, FrameRow, read_lines, video_name
+from pipeline.sessions.held_folder import HeldFolder
 from pipeline.sessions.video_reader import VideoReader
 
 ABSENT = -1  # in place of a byte: the frame has no such picture
@@ -19,9 +20,10 @@ _ROW = np.dtype([(name, np.int64) for name in ("time_ms", "shot", "dropped", COL
 
 
 class FrameTable:
-    def __init__(self, folder: Path, videos: Mapping[str, dict[int, Path]], problems: list[str]) -> None:
+    def __init__(self, folder: HeldFolder, videos: Mapping[str, dict[int, str]], problems: list[str]) -> None:
         self.files: dict[int, str] = {}  # by time: the image that a frame came from
-        self._rows = self._read(folder / FRAMES, problems)
+        self._folder = folder
+        self._rows = self._read(folder.path / FRAMES, problems)
         if videos:
             self._square(videos, problems)
         self.times_ms = np.ascontiguousarray(self._rows["time_ms"])
@@ -61,7 +63,7 @@ class FrameTable:
                     self.files[time_ms] = row.file
         return np.frombuffer(numbers, _ROW).copy()
 
-    def _square(self, videos: Mapping[str, dict[int, Path]], problems: list[str]) -> None:
+    def _square(self, videos: Mapping[str, dict[int, str]], problems: list[str]) -> None:
         """Adds the frames that only the videos have, and takes away those that only the table has."""
         listed = len(self._rows)
         tails = {kind: self._tail(kind, files) for kind, files in videos.items()}
@@ -84,10 +86,10 @@ class FrameTable:
         length = pictured[-1] + 1 if len(pictured) else 0
         self._rows = rows[: min([length, *(end for end in ends.values() if end >= length - _RAGGED_FRAMES)])]
 
-    def _tail(self, kind: str, files: dict[int, Path]) -> list[int]:
+    def _tail(self, kind: str, files: dict[int, str]) -> list[int]:
         """The times of a video's last frames, found without reading the rest of it."""
         times_ms, at = self._rows["time_ms"], self._rows[kind]
-        with closing(VideoReader(kind, files)) as reader:
+        with closing(VideoReader(kind, self._folder, files)) as reader:
             held = np.flatnonzero(reader.holds(times_ms, at))
             # The last keyframe that starts within the file may not end within it.
             earlier = held[at[held] != at[held[-1]]] if len(held) else held

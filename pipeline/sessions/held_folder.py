@@ -1,4 +1,4 @@
-"""A session's folder while it is being written to, which the user may rename, move or delete."""
+"""A session's folder while it is in use, which the user may rename, move or delete."""
 
 import os
 import weakref
@@ -13,7 +13,7 @@ class FolderGone(SessionError):
 
 
 class HeldFolder:
-    """Knows the folder by its identity on disk, so nothing is written under a name that it has left."""
+    """Knows the folder by its identity on disk, so a name that it has left is never used."""
 
     def __init__(self, path: Path) -> None:
         self.path = path  # where it was last seen

@@ -11,7 +11,6 @@ from pipeline.sessions.event_log import EventLog
 from pipeline.sessions.format import (
     COLOR,
     DEPTH,
-    EVENTS,
     HEADER,
     LABELS,
     Header,
@@ -22,6 +21,7 @@ from pipeline.sessions.format import (
     video_name,
 )
 from pipeline.sessions.frame_table import FrameTable
+from pipeline.sessions.held_folder import HeldFolder
 from pipeline.sessions.video_reader import video_files
 from pipeline.text import typed_path
 
@@ -30,7 +30,7 @@ class Session:
     """It never changes, holds no file open and alters none, so threads share it. Use `open_session`."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.held = HeldFolder(folder)
         self.problems: list[str] = []  # what is missing or damaged, in words for the user
         self.header = self._read_header()
         self.calibration = self._read_calibration()
@@ -39,10 +39,15 @@ class Session:
         for kind, recorded in ((COLOR, self.header.source.has_color), (DEPTH, self.header.source.has_depth)):
             if recorded and 0 not in found[kind]:
                 self.problems.append(f"{video_name(kind, 0)} is missing.")
-        self.frames = FrameTable(folder, self.videos, self.problems)
-        self.log = EventLog(folder / EVENTS, self.problems)
+        self.frames = FrameTable(self.held, self.videos, self.problems)
+        self.log = EventLog(self.held, self.problems)
         self.fps = self.header.source.fps
         self.duration_s = int(self.frames.times_ms[-1]) / 1000 + 1 / self.fps if len(self.frames) else 0.0
+
+    @property
+    def folder(self) -> Path:
+        """Where it is now, also after a change of name. Raises FolderGone."""
+        return self.held.locate()
 
     @property
     def dropped(self) -> int:

@@ -33,7 +33,9 @@ class SessionSource(Source):
             raise SourceError(str(error)) from error
         self.session = session
         name, facts = session.folder.name, session.header.source
-        self._videos = {kind: VideoReader(kind, files) for kind, files in session.videos.items()}
+        self._videos = {
+            kind: VideoReader(kind, session.held, files) for kind, files in session.videos.items()
+        }
         self._stored = StoredResults(session.log)
         self._next = 0
         self._read_last = dict.fromkeys(self._videos, -2)
@@ -47,7 +49,7 @@ class SessionSource(Source):
         check_size(name, *first.size_wh)
         self.info = SourceInfo(
             name=name,
-            key=content_key(min(file for files in session.videos.values() for file in files.values())),
+            key=content_key(session.folder / min(min(files.values()) for files in session.videos.values())),
             path=session.folder,
             size_wh=first.size_wh,
             fps=session.fps,

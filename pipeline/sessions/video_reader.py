@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from pipeline.sessions.encoding import LARGE_PIXELS
 from pipeline.sessions.format import COLOR
+from pipeline.sessions.held_folder import HeldFolder
 
 _CLUSTER = bytes.fromhex("1f43b675")  # Matroska's mark at the start of a group of frames
 _HEADER_BYTES = 1 << 16
@@ -21,10 +22,10 @@ _IO_BYTES = 1 << 18
 _NO_PROBE = {"probesize": "32", "analyzeduration": "1", "fpsprobesize": "0"}
 
 
-def video_files(folder: Path, kind: str) -> dict[int, Path]:
-    """The files of one video, in order, by the millisecond from which each holds the pictures."""
+def video_files(folder: Path, kind: str) -> dict[int, str]:
+    """The names of one video's files, in order, by the millisecond from which each holds the pictures."""
     found = {path: re.fullmatch(rf"{kind}(?:-(\d+))?\.mkv", path.name) for path in folder.iterdir()}
-    return dict(sorted((int(match[1] or 0), path) for path, match in found.items() if match))
+    return dict(sorted((int(match[1] or 0), path.name) for path, match in found.items() if match))
 
 
 class _Spliced:
@@ -41,9 +42,10 @@ class _Spliced:
 class VideoReader:
     """Frames are named by their time, and by the byte that the frame table gives for them."""
 
-    def __init__(self, kind: str, files: dict[int, Path]) -> None:
+    def __init__(self, kind: str, folder: HeldFolder, files: dict[int, str]) -> None:
+        self._folder = folder
         self._format = "rgb24" if kind == COLOR else "gray16le"
-        self._starts_ms, self._paths = list(files), list(files.values())
+        self._starts_ms, self._names = list(files), list(files.values())
         self._reformatter = VideoReformatter()
         self._open = ExitStack()
         self._pictures: Iterator[av.VideoFrame] = iter(())
@@ -58,7 +60,7 @@ class VideoReader:
             return None
         on_the_way = self._place is not None and self._place[0] == part and time_ms > self._asked_ms
         if not (on_the_way and (follows or (at > 0 and self._place == (part, at)))):
-            self._pictures, self._picture = _decode(self._packets(self._paths[part], time_ms, at)), None
+            self._pictures, self._picture = _decode(self._packets(self._names[part], time_ms, at)), None
         self._place, self._asked_ms = (part, at), time_ms
         while self._picture is None or (self._picture.pts or 0) < time_ms:
             self._picture = next(self._pictures, None)
@@ -73,24 +75,25 @@ class VideoReader:
 
     def times_from(self, time_ms: int, at: int) -> Iterator[int]:
         """The time of each whole frame that is in the files, from about that one on. It decodes nothing."""
-        for path in self._paths[max(0, bisect_right(self._starts_ms, time_ms) - 1) :]:
-            packets = self._packets(path, time_ms, at)
+        for name in self._names[max(0, bisect_right(self._starts_ms, time_ms) - 1) :]:
+            packets = self._packets(name, time_ms, at)
             yield from (packet.pts for packet in packets if packet.pts is not None and not packet.is_corrupt)
             time_ms = at = 0
 
     def holds(self, times_ms: NDArray[np.int64], at: NDArray[np.int64]) -> NDArray[np.bool_]:
         """Which of these frames start within a file."""
-        sizes = np.array([0, *(path.stat().st_size for path in self._paths)])
+        folder = self._folder.locate()
+        sizes = np.array([0, *((folder / name).stat().st_size for name in self._names)])
         return (at >= 0) & (at < sizes[np.searchsorted(self._starts_ms, times_ms, side="right")])
 
     def close(self) -> None:
         self._pictures, self._picture, self._place = iter(()), None, None
         self._open.close()
 
-    def _packets(self, path: Path, time_ms: int, at: int) -> Iterator[av.Packet]:
+    def _packets(self, name: str, time_ms: int, at: int) -> Iterator[av.Packet]:
         """The packets from the keyframe before that time, until the file ends or cannot be read."""
         self._open.close()
-        file = self._open.enter_context(path.open("rb"))
+        file = self._open.enter_context((self._folder.locate() / name).open("rb"))
         header, first_cluster, _ = file.read(_HEADER_BYTES).partition(_CLUSTER)
         file.seek(at)
         # The table's bytes are wrong for a video that another program has rewritten, but that has an index.

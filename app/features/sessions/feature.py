@@ -66,9 +66,9 @@ class Sessions(QObject):
         before, place = self.replayed, info.path
         # The source has just read the session, so this finds it ready.
         self.replayed = open_session(place) if place and is_session(place) else None
-        if self.replayed is None or before is None or before.folder != self.replayed.folder:
+        if self.replayed is None or before is None or before.held.path != self.replayed.folder:
             self._rest_models()
-            self._replayed_folder = HeldFolder(self.replayed.folder) if self.replayed else None
+            self._replayed_folder = self.replayed.held if self.replayed else None
         self._show_replay()
         if (session := self.replayed) is not None:
             self.timeline.set_lanes([], session.duration_s)

@@ -41,6 +41,16 @@ def append(path, **event):
         file.write(json.dumps(event) + "\n")
 
 
+def test_a_replay_seeks_and_reads_its_events_after_its_folder_is_renamed(folder):
+    with opened(folder) as source:
+        frames, events = list(source), list(source.session.log.events())
+        renamed = folder.rename(folder.with_name("monday"))
+        source.seek(frames[3].time_s)
+        assert np.array_equal(source.read().color_rgb, frames[3].color_rgb)
+        assert list(source.session.log.events()) == events != []
+        assert source.session.folder == renamed
+
+
 def test_a_session_of_format_1_still_opens():
     with open_source(FORMAT_1) as source:
         frames = list(source)
