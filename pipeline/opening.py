@@ -2,10 +2,14 @@
 
 import os
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+from pipeline.notice import Notice
 from pipeline.options import Options
-from pipeline.sources.base import Device, Source, SourceError
+from pipeline.sources.base import Device, Disconnected, Source, SourceError
+from pipeline.sources.retry import Sleep, retries
 from pipeline.text import typed_path
 from pipeline.urls import is_url, note_secrets, without_secrets
 
@@ -34,6 +38,22 @@ def canonical(spec: str) -> str:
     name, colon, rest = spec.partition(":")
     is_device = name.lower() in ("demo", "kinect", "openni", "webcam") and not os.path.lexists(spec)
     return name.lower() + colon + rest if is_device or is_url(spec) else spec
+
+
+def await_source(
+    spec: str, options: Options, notify: Callable[[Notice], object], sleep: Sleep
+) -> Source | None:
+    """As `open_source`, but a stream that is down is waited for. None if `sleep` gives up first."""
+    try:
+        return open_source(spec, options)
+    except Disconnected as cause:
+        notify(Notice("warning", f"{cause}\nWaiting for it to come up."))
+    for _ in retries(sleep):
+        with suppress(Disconnected):
+            source = open_source(spec, options)
+            notify(Notice("info", f"{source.info.name} is up."))
+            return source
+    return None
 
 
 def find_devices() -> list[Device]:

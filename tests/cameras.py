@@ -1,4 +1,4 @@
-"""Network cameras on the loopback address, which can stop, stall, restart and change size."""
+"""Network cameras on the loopback address, which can stop, stall, restart, and change size or clock."""
 
 import base64
 import re
@@ -27,6 +27,8 @@ class NetworkCamera:
         self.scheme, self.login, self.port = scheme, login, 0
         self.size_wh = (160, 120)
         self.stalled = False
+        self.clock_s = 0  # added to the timestamps of RTSP
+        self.refusals = 0
         self._server = None
 
     @property
@@ -74,7 +76,9 @@ class NetworkCamera:
     def _request(self, client):
         """The text of the request, and whether its password is right."""
         text = b"".join(iter(lambda: client.rfile.readline().strip(b"\r\n") + b"\n", b"\n")).decode()
-        return text, not self.login or base64.b64encode(self.login.encode()).decode() in text
+        allowed = not self.login or base64.b64encode(self.login.encode()).decode() in text
+        self.refusals += bool(text) and not allowed and "Authorization" in text
+        return text, allowed
 
     def _http(self, client, stopped):
         if not self._request(client)[1]:
@@ -119,5 +123,6 @@ class NetworkCamera:
                 units = re.split(b"\0?\0\0\1", bytes(packet))[1:]
                 for unit in units:
                     kind = 96 | (0x80 if unit is units[-1] else 0)
-                    rtp = struct.pack(">BBHII", 0x80, kind, next(sequence), number * 90000 // FPS, 1) + unit
+                    stamp = (number * 90000 // FPS + self.clock_s * 90000) % 2**32
+                    rtp = struct.pack(">BBHII", 0x80, kind, next(sequence), stamp, 1) + unit
                     client.wfile.write(b"$\0" + struct.pack(">H", len(rtp)) + rtp)

@@ -14,10 +14,12 @@ from pipeline.engine.engine import Engine
 from pipeline.engine.report import Outcome
 from pipeline.engine.start import start_run
 from pipeline.frame import Published
-from pipeline.opening import open_source
+from pipeline.notice import Notice
+from pipeline.opening import await_source, open_source
 from pipeline.outputs.json_lines import JsonLines
 from pipeline.outputs.osc import OscSender
 from pipeline.sessions.recorder import Recorder
+from pipeline.sources.base import Source
 
 _POLL_S = 0.1
 
@@ -25,7 +27,10 @@ _POLL_S = 0.1
 def run_headless(request: Request, print_events: bool = True) -> int:
     """Runs to the end of the source, or to a signal. Returns the exit code."""
     run = _Run(request, print_events)
-    source = open_source(request.source or "demo", request.options)
+    source = run.open()
+    if source is None:
+        say("info", "Stopped while waiting, so nothing was recorded.")
+        return 0
     gc.disable()  # loading makes many objects and no garbage
     with console.status("Loading"):
         engine = start_run(
@@ -45,6 +50,13 @@ class _Run:
         self._recorder: Recorder | None = None
         self._signal: signal.Signals | None = None
 
+    def open(self) -> Source | None:
+        """A recording may be started before its camera, as after a power cut. None if it is stopped first."""
+        spec, options = self._request.source or "demo", self._request.options
+        if self._request.record is None:
+            return open_source(spec, options)
+        return await_source(spec, options, self._say_waiting, self._sleep)
+
     def attach(self, engine: Engine) -> None:
         gc.freeze()
         gc.enable()
@@ -60,8 +72,7 @@ class _Run:
         if self._request.record is not None:
             self._recorder = Recorder(engine, self._request.record)
             self._recorder.start()
-        for number in STOP_SIGNALS:
-            signal.signal(number, self._interrupt)
+        self._catch_signals()
         self._started_at = time.perf_counter()
 
     def watch(self, engine: Engine) -> None:
@@ -111,6 +122,20 @@ class _Run:
     def _say_notices(self) -> None:
         for notice in self._notices.take_all():
             say(notice.level, notice.text)
+
+    def _say_waiting(self, notice: Notice) -> None:
+        self._catch_signals()
+        say(notice.level, notice.text)
+
+    def _sleep(self, duration_s: float) -> bool:
+        until = time.monotonic() + duration_s
+        while self._signal is None and time.monotonic() < until:
+            time.sleep(_POLL_S)
+        return self._signal is None
+
+    def _catch_signals(self) -> None:
+        for number in STOP_SIGNALS:
+            signal.signal(number, self._interrupt)
 
     def _interrupt(self, number: int, _: object) -> None:
         signal.signal(number, signal.SIG_DFL)  # a second Ctrl-C does not wait

@@ -1,6 +1,7 @@
 """The window's hold on the engine: opens sources, switches models, and brings results to the GUI thread."""
 
 import gc
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,7 +17,7 @@ from pipeline.events import START_MODEL, STOP_MODEL, XYXY
 from pipeline.frame import Published, Result, Scene
 from pipeline.model import registry, requirements
 from pipeline.notice import Notice
-from pipeline.opening import open_source
+from pipeline.opening import await_source
 from pipeline.options import Option, Options
 from pipeline.sessions.recorder import Recorder
 from pipeline.sources.base import Source, SourceInfo
@@ -72,7 +73,9 @@ class Player(QObject):
         if self.info is not None and self.info.live and spec == self.spec:
             self._close_engine()  # a camera cannot be opened twice
 
-        def adopt(source: Source) -> None:
+        def adopt(source: Source | None) -> None:
+            if source is None:
+                return
             if ticket == self._ticket:
                 self._start(spec, source, options, offline)
             else:
@@ -82,8 +85,15 @@ class Player(QObject):
             if ticket == self._ticket:
                 self.failed.emit(message)
 
+        def notify(notice: Notice) -> None:
+            self.background.post(lambda: ticket == self._ticket and self.noticed.emit(notice))
+
+        def sleep(duration_s: float) -> bool:
+            time.sleep(duration_s)
+            return ticket == self._ticket
+
         self.opening.emit()
-        self.background.run(lambda: open_source(spec, options), adopt, report)
+        self.background.run(lambda: await_source(spec, options, notify, sleep), adopt, report)
 
     def reopen(self, offline: bool = False) -> None:
         """Opens the same source from its start, with the present options. `offline` analyses all of it."""

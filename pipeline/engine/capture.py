@@ -1,5 +1,6 @@
 """The capture thread: reads the source, paces files, and brings back a live source that drops."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -11,9 +12,10 @@ from pipeline.errors import describe
 from pipeline.frame import Frame
 from pipeline.notice import Notice
 from pipeline.sources.base import Damaged, Disconnected, Source, SourceError, check_size
+from pipeline.sources.retry import retries
 
-_RETRY_S = (0.25, 0.5, 1.0, 2.0)  # the last wait repeats
 _STALL_S = 1.5
+_JUMP_S = 2.0  # a live frame stamped this far in the future shows that its clock was set
 _LATE_S = 0.25  # a file this far behind its clock plays on from where it is, without a rush to catch up
 
 
@@ -39,6 +41,7 @@ class Capture:
         self._last: Frame | None = None
         self._clock: float | None = None  # perf_counter() at the source's time 0
         self._time_shift_s = 0.0  # added to a live source's times, which start anew when it reconnects
+        self._live_clock = math.inf  # perf_counter() at time 0, by the live frame that was least delayed
         self._interrupted = False
 
     def pause(self, paused: bool) -> None:
@@ -166,17 +169,20 @@ class Capture:
             )
 
     def _continue_live(self, frame: Frame) -> Frame:
-        """Numbers and times a live frame so that both go on rising across reconnections."""
+        """Numbers and times a live frame so that both go on evenly across reconnections and jumps."""
         if self._interrupted:
             self._interrupted = False
             self._notify(Notice("info", f"{self.info.name} is back."))
-        last = self._last
+        last, now = self._last, time.perf_counter()
+        latest_s = now - self._live_clock + _JUMP_S + 1 / self.info.fps
         if last is None:
             self._time_shift_s = -frame.time_s
-        elif last.epoch != self._epoch or frame.time_s + self._time_shift_s < last.time_s:
+        elif last.epoch != self._epoch or not last.time_s <= frame.time_s + self._time_shift_s <= latest_s:
             self._epoch = last.epoch + 1
-            self._time_shift_s = last.time_s + time.perf_counter() - last.captured_at - frame.time_s
-        return replace(frame, index=self.meter.frames, time_s=frame.time_s + self._time_shift_s)
+            self._time_shift_s = last.time_s + now - last.captured_at - frame.time_s
+        time_s = frame.time_s + self._time_shift_s
+        self._live_clock = min(self._live_clock, now - time_s)
+        return replace(frame, index=self.meter.frames, time_s=time_s)
 
     def _check_size(self, frame: Frame) -> None:
         if self._last is None or frame.size_wh == self._last.size_wh:
@@ -194,16 +200,16 @@ class Capture:
 
     def _reconnect(self) -> None:
         self._epoch += 1
-        attempt = 0
-        while True:
-            self._source.close()
-            if not self._sleep(_RETRY_S[min(attempt, len(_RETRY_S) - 1)]):
-                return
+        self._source.close()
+        told: set[str] = set()
+        for _ in retries(self._sleep):
             try:
-                self._source.open()
-                return
-            except SourceError:
-                attempt += 1
+                return self._source.open()
+            except SourceError as cause:
+                self._source.close()
+                if not isinstance(cause, Disconnected) and str(cause) not in told:
+                    told.add(str(cause))
+                    self._notify(Notice("warning", f"{cause}\nStill trying to connect."))
 
     def _sleep(self, duration_s: float) -> bool:
         """False if it was stopped meanwhile."""

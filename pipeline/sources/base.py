@@ -23,7 +23,7 @@ class SourceError(KinesightError):
 
 
 class Disconnected(SourceError):
-    """A live source stopped giving frames. The engine closes it and opens it again until it is back."""
+    """A live source stopped giving frames, or does not answer. It is opened again until it is back."""
 
 
 class Damaged(SourceError):

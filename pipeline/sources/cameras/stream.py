@@ -12,13 +12,15 @@ from typing import Any
 import av
 
 from pipeline.frame import Frame
-from pipeline.sources.base import Disconnected, Source
+from pipeline.sources.base import Disconnected, Source, SourceError
 from pipeline.sources.files.video import VideoSource
 from pipeline.urls import public_url, url_key
 
 _OPEN_TIMEOUT_S = 8.0
 _READ_TIMEOUT_S = 5.0
 _MAX_BARREN_PACKETS = 600  # a camera may send what cannot be decoded for ever, and so never time out
+# No route, no name, no answer, or a server that is still starting. A refusal or a wrong path is none of them.
+_DOWN = (OSError, EOFError, av.ExitError, av.HTTPServerError)
 # A camera's first frame waits for no long probe. RTSP over TCP loses no packets and opens no ports.
 _STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "5"}
 _CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"  # PyAV's Linux wheel looks only where Red Hat has them
@@ -36,8 +38,8 @@ class StreamSource(VideoSource):
 
     def open(self) -> None:
         self._barren = 0
+        self._origin_s: float | None = None  # the timestamp of time 0
         super().open()
-        self._opened_at = time.perf_counter()
         if self._live:
             self.info = replace(self.info, live=True, started_at=datetime.now().astimezone())
 
@@ -48,7 +50,7 @@ class StreamSource(VideoSource):
         if picture is None:
             raise Disconnected(f"The connection to {self.name} was lost.")
         self._barren = 0
-        self._time_s = self._live_time_of(picture) if self._index >= 0 else 0.0
+        self._time_s = self._live_time_of(picture)
         self._index += 1
         return self._frame(picture, self._index, self._time_s)
 
@@ -57,7 +59,11 @@ class StreamSource(VideoSource):
 
     def _open_container(self) -> tuple[av.container.InputContainer, str]:
         timeout = (_OPEN_TIMEOUT_S, _READ_TIMEOUT_S)
-        container = av.open(self._url, options=_stream_options(), timeout=timeout)
+        try:
+            container = av.open(self._url, options=_stream_options(), timeout=timeout)
+        except av.FFmpegError as error:
+            kind = Disconnected if isinstance(error, _DOWN) else SourceError
+            raise kind(self._explain(error)) from None  # FFmpeg's error holds the whole URL
         self._live = not (container.duration or any(stream.duration for stream in container.streams.video))
         self._untimed = "jpeg" in container.format.name  # Motion JPEG over HTTP has no times of its own
         return container, url_key(self._url)
@@ -73,11 +79,13 @@ class StreamSource(VideoSource):
             yield packet
 
     def _live_time_of(self, picture: av.VideoFrame) -> float:
-        if self._untimed:
-            return time.perf_counter() - self._opened_at
-        if picture.pts is None or self._start_pts is None or not self._stream.time_base:
-            return self._time_s + 1 / self.info.fps
-        return float((picture.pts - self._start_pts) * self._stream.time_base)
+        next_s = self._time_s + 1 / self.info.fps if self._index >= 0 else 0.0
+        stamp_s = time.perf_counter() if self._untimed else picture.time
+        if stamp_s is None:  # as the first frame of RTSP often is
+            return next_s
+        if self._origin_s is None:
+            self._origin_s = stamp_s - next_s
+        return stamp_s - self._origin_s
 
     def _explain(self, error: av.FFmpegError) -> str:
         scheme = self.name.partition(":")[0]

@@ -12,6 +12,7 @@ from tests.faces import david, iou
 from tests.media import write_video
 from tests.pipeline.sessions.scripted import Scripted, record, steady
 from tests.pipeline.test_memory import remember
+from tests.waiting import wait_until
 
 
 @pytest.fixture
@@ -89,6 +90,42 @@ def test_a_live_run_ends_cleanly(ending):
     errors = process.stderr.read()
     assert "hunter2" not in errors
     assert "frames in" in errors if ending == "ctrl-c" else errors == ""
+
+
+@pytest.fixture
+def camera_down():
+    camera = NetworkCamera("rtsp").start()  # which takes a free port
+    camera.stop()
+    yield camera
+    camera.stop()
+
+
+def test_a_recording_waits_for_a_stream_that_is_down(camera_down, tmp_path):
+    arguments = [*COMMAND, "run", camera_down.url, "--track", "10,10,60,50", "--record", tmp_path / "take"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stderr.readline().startswith(f"warning: {camera_down.url} cannot be opened")
+            assert "Waiting for it" in process.stderr.readline()
+            camera_down.start()
+            assert process.stderr.readline() == f"{camera_down.url} is up.\n"
+            assert '"face"' in process.stdout.readline()
+            wait_until((tmp_path / "take/color.mkv").exists)
+        finally:
+            process.kill()
+
+
+def test_a_recording_that_is_stopped_while_it_waits_leaves_nothing(camera_down, tmp_path):
+    arguments = [*COMMAND, "run", camera_down.url, "--record", tmp_path / "take"]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
+        process.stderr.readline()
+        process.terminate()
+        assert "nothing was recorded" in process.stderr.read()
+    assert (process.returncode, list(tmp_path.iterdir())) == (0, [])
+
+
+def test_without_a_recording_a_stream_that_is_down_is_an_error(kinesight, camera_down):
+    done = kinesight("run", camera_down.url)
+    assert done.returncode == 1 and done.stderr.startswith(f"error: {camera_down.url} cannot be opened")
 
 
 def test_an_address_without_its_scheme_does_not_show_its_password(kinesight):

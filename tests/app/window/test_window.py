@@ -180,6 +180,16 @@ def test_a_stream_that_drops_says_so_and_its_password_is_kept_nowhere(open_windo
     assert "hunter2" not in shown and b"geometry" in stored and b"hunter2" not in stored
 
 
+def test_a_stream_that_is_down_is_waited_for(open_window, until):
+    with NetworkCamera("http") as camera:
+        camera.stop()
+        window = open_window(camera.url, options=Options())
+        assert "Waiting for it to come up" in window.banner.message.text()
+        camera.start()
+        until(lambda: window.view.scene)
+        assert window.banner.message.text() == f"{camera.url} is up."
+
+
 def test_a_snapshot_saves_the_view_as_it_is_shown(paused, user_folders, tmp_path):
     window = paused(write_video(tmp_path / "clip.mp4"), 0.7, models=())
     window.controls.mirror.trigger()

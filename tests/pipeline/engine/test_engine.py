@@ -212,6 +212,39 @@ def test_a_stream_that_is_stopped_and_restarted_resumes_by_itself(start, scheme)
     wait_until(lambda: engine.workers["numbers"].analyzer.resets == 1)
 
 
+@pytest.mark.parametrize("jump_s", [3600, 120, -3600])
+def test_a_stream_whose_clock_is_set_keeps_to_the_time_that_has_passed(start, jump_s):
+    with NetworkCamera("rtsp") as camera:
+        started = time.monotonic()
+        engine = start(Numbers, spec=camera.url)
+        wait_until(lambda: engine.shown)
+        camera.clock_s = jump_s
+        wait_until(lambda: sum(scene.frame.epoch for scene in engine.shown[:]) > 5)
+        frames = [scene.frame for scene in engine.shown[:]]
+        passed_s = time.monotonic() - started
+    assert all(a.time_s <= b.time_s for a, b in pairwise(frames))
+    assert frames[-1].time_s < passed_s + 1
+    # Its own timestamps hold again after the jump.
+    after = [frame for frame in frames if frame.epoch == frames[-1].epoch == 1]
+    assert after[-1].time_s - after[0].time_s == pytest.approx((after[-1].index - after[0].index) / 30)
+
+
+@pytest.mark.parametrize("scheme", ["http", "rtsp"])
+def test_a_refused_reconnection_names_its_cause_once_and_goes_on_trying(start, scheme):
+    with NetworkCamera(scheme, login="admin:hunter2") as camera:
+        engine = start(Numbers, spec=camera.url)
+        wait_until(lambda: engine.shown)
+        camera.stop()
+        camera.login = "admin:changed"
+        camera.start()
+        wait_until(lambda: camera.refusals >= 2)
+        camera.login = "admin:hunter2"
+        wait_until(lambda: engine.told and "is back" in engine.told[-1].text)
+    texts = [notice.text for notice in engine.told]
+    assert sum("refused access. Check the user and password" in text for text in texts) == 1
+    assert "hunter2" not in "".join(texts)
+
+
 def test_a_stream_that_stalls_or_changes_size_says_so(start):
     with NetworkCamera("http") as camera:
         engine = start(Numbers, spec=camera.url)

@@ -3,11 +3,13 @@ import http.server
 import ssl
 import subprocess
 import threading
-from contextlib import suppress
+import time
+from contextlib import nullcontext, suppress
 
 import pytest
 
-from pipeline.opening import open_source
+from pipeline.opening import await_source, open_source
+from pipeline.options import Options
 from pipeline.sources.base import SourceError
 from pipeline.sources.cameras.stream import StreamSource
 from tests.cameras import NetworkCamera
@@ -20,6 +22,18 @@ class TestStream(SourceContract):
     def source(self, request):
         with NetworkCamera(request.param, login="admin:hunter2") as camera:
             yield StreamSource(camera.url)
+
+
+def test_frames_that_a_camera_leaves_out_still_take_their_time():
+    with NetworkCamera("rtsp") as camera, open_source(camera.url) as source:
+        camera.stalled = True
+        time.sleep(0.3)
+        camera.stalled = False
+        for frame in source:
+            number = picture_number(frame.color_rgb)
+            assert frame.time_s == pytest.approx(number / 30)
+            if number > frame.index:
+                break
 
 
 def test_a_video_file_at_a_url_is_a_file_and_not_live(tmp_path):
@@ -82,3 +96,24 @@ def test_a_password_is_used_but_never_shown(scheme):
             open_source(camera.url.replace("hunter2", "hunter3"))
     assert "hunter" not in str(refusal.value)
     assert refusal.value.__cause__ is None and refusal.value.__suppress_context__
+
+
+@pytest.mark.parametrize(("status", "waits_s"), [(503, [0.25, 0.5, 1, 2, 2]), (401, []), (404, [])])
+def test_a_server_that_is_starting_is_waited_for_and_a_mistake_is_not(status, waits_s):
+    class Answer(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(status)
+
+    slept, told = [], []
+
+    def sleep(duration_s):
+        slept.append(duration_s)
+        return len(slept) < 5
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Answer) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/video"
+        with nullcontext() if waits_s else pytest.raises(SourceError):
+            assert await_source(url, Options(), told.append, sleep) is None
+        server.shutdown()
+    assert (slept, len(told)) == (waits_s, bool(waits_s))
