@@ -14,3 +14,4 @@ class Request:
     record: Path | None = None
     realtime: bool = False
     osc: tuple[str, int] | None = None
+    full_screen: bool = False

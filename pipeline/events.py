@@ -88,6 +88,10 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="ty
         """For a state: whether the model sees what it looks for, which fills its lane."""
         return False
 
+    def gone(self) -> Self | None:
+        """For a state in which something is seen: the same with nothing seen, for when the source is lost."""
+        return None
+
     def mark(self) -> Mark:
         """For an occurrence: its place in its lane."""
         return Mark(self.time, self.time, "")

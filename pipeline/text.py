@@ -47,3 +47,11 @@ def typed_numbers(text: str, count: int, form: str) -> list[float]:
 def typed_names(text: str) -> tuple[str, ...]:
     """The names in a list such as "Car, bus", in lower case and each once."""
     return tuple(dict.fromkeys(filter(None, (name.strip().casefold() for name in text.split(",")))))
+
+
+def parse_address(text: str) -> tuple[str, int]:
+    """The host and port of HOST:PORT. Without a host, it is this machine."""
+    host, _, port = text.strip().rpartition(":")
+    if not (port.isdecimal() and 0 < int(port) < 65536):
+        raise ValueError(f"expected HOST:PORT, such as 127.0.0.1:9000, got {text!r}")
+    return host.strip("[]") or "127.0.0.1", int(port)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
-from pythonosc.osc_message import OscMessage
+from pythonosc.osc_packet import OscPacket
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -37,20 +37,28 @@ def user_folders(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def osc_inbox():
-    """A UDP socket on loopback. `address` is for --osc, and `take()` gives what has come so far."""
+    """A UDP socket on loopback. `address` is for --osc.
+
+    `take()` gives the messages that have come so far. It sets aside the `statuses`, and keeps the `packets`.
+    """
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener:
         listener.bind(("127.0.0.1", 0))
         listener.setblocking(False)
-        messages = []
+        messages, statuses, packets = [], [], []
 
         def take():
             with suppress(BlockingIOError):
                 while True:
-                    message = OscMessage(listener.recv(4096))
-                    messages.append((message.address, message.params))
+                    packets.append(listener.recv(65536))
+                    for message in (timed.message for timed in OscPacket(packets[-1]).messages):
+                        if message.address == "/kinesight/status":
+                            statuses.append(message.params)
+                        else:
+                            messages.append((message.address, message.params))
             return messages
 
-        yield SimpleNamespace(address=f"127.0.0.1:{listener.getsockname()[1]}", take=take)
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+        yield SimpleNamespace(address=address, take=take, statuses=statuses, packets=packets)
 
 
 @pytest.hookimpl(tryfirst=True)

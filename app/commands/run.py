@@ -69,6 +69,7 @@ class _Run:
             self._stdout = engine.results.subscribe("stdout", self._printer)
         if self._osc is not None:
             self._osc.attach(engine)
+            self._osc.start()
         if self._request.record is not None:
             self._recorder = Recorder(engine, self._request.record)
             self._recorder.start()
@@ -93,6 +94,8 @@ class _Run:
             while self._signal is None and not engine.results.await_idle(_POLL_S):
                 self._say_notices()
         engine.stop()
+        if self._osc is not None:
+            self._osc.close()
         if self._recorder is not None:
             self._recorder.stop()
         report = engine.report()

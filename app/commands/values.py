@@ -7,7 +7,7 @@ import typer
 
 from pipeline.model import registry
 from pipeline.options import Option
-from pipeline.text import typed_numbers
+from pipeline.text import parse_address, typed_numbers
 
 
 def _wrong(option: str, message: str) -> typer.BadParameter:
@@ -50,7 +50,7 @@ def frame_size(text: str) -> tuple[int, int]:
 
 
 def host_and_port(text: str) -> tuple[str, int]:
-    host, _, port = text.strip().rpartition(":")
-    if not (port.isdecimal() and 0 < int(port) < 65536):
-        raise _wrong("--osc", f"expected HOST:PORT, such as 127.0.0.1:9000, got {text!r}")
-    return host.strip("[]") or "127.0.0.1", int(port)
+    try:
+        return parse_address(text)
+    except ValueError as error:
+        raise _wrong("--osc", str(error)) from None

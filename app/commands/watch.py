@@ -72,6 +72,7 @@ def _request(
     ] = None,
     size: Annotated[str | None, _option("WxH", "The frame size to ask of a webcam.")] = None,
     osc: Annotated[str | None, _option("HOST:PORT", "Send events there as OSC messages.")] = None,
+    full_screen: Annotated[bool, typer.Option("--full-screen", help="Start on the picture alone.")] = False,
     device: Annotated[Device, typer.Option(help="Where the models run.")] = "auto",
 ) -> Request:
     """Its parameters after the first are the options that belong to no model."""
@@ -79,7 +80,7 @@ def _request(
     options = Options(depth, calibration, fps, size_wh, device, values=model_options)
     names = None if models is None else values.model_names(models)
     address = None if osc is None else values.host_and_port(osc)
-    return Request(source and canonical(source), options, names, record, realtime, address)
+    return Request(source and canonical(source), options, names, record, realtime, address, full_screen)
 
 
 def _start(context: typer.Context, request: Request) -> None:
@@ -94,7 +95,10 @@ def _start(context: typer.Context, request: Request) -> None:
     if request.source is None:
         raise typer.BadParameter("say what to run on, such as: kinesight run demo", param_hint="SOURCE")
     from app.commands.run import run_headless
+    from app.console import say
 
+    if request.full_screen:
+        say("warning", "--full-screen does nothing with `run`, which opens no window.")
     raise typer.Exit(run_headless(request))
 
 

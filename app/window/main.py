@@ -24,6 +24,7 @@ from app.window.analysis import Analysis
 from app.window.banner import Banner
 from app.window.context import FeatureContext, Offer
 from app.window.dock import Dock
+from app.window.osc import OscControl
 from app.window.panel import ModelPanel
 from app.window.performance import PerformancePanel
 from app.window.player import Player
@@ -35,7 +36,6 @@ from pipeline.engine.engine import Engine
 from pipeline.engine.start import with_triggered
 from pipeline.model import registry
 from pipeline.notice import Notice
-from pipeline.outputs.osc import OscSender
 
 _TICK_MS = 200
 # What the window has besides models. Each is a class that takes a FeatureContext.
@@ -69,14 +69,15 @@ class MainWindow(QMainWindow):
         self._awaits_models = False
         self.view.decorations.append(self._paint_loading)
         self._connect_player()
-        self.below_view = QVBoxLayout(centre := QWidget())
-        self.setCentralWidget(centre)
+        self._below = QWidget()
+        self.below_view = QVBoxLayout(self._below)
         self.context = self._make_context()
         self.sources = SourcePicker(self.context, self.player)
         self._build_centre()
         self._build_panels()
         self._build_toolbar()
         self.features = [resolve_name(name)(self.context) for name in _FEATURES]
+        self.osc = OscControl(self.context, self.player)
         self._finish_menus()
         self._restore_layout()
         self.setWindowTitle("Kinesight")
@@ -86,6 +87,8 @@ class MainWindow(QMainWindow):
         self._timer.start()
         for name in request.models or ():
             self.show_panel(name)
+        if request.full_screen:
+            self.full_screen.trigger()
         # Last, since the panels put remembered choices into the options.
         if request.source is None:
             self.sources.open_default()
@@ -134,6 +137,7 @@ class MainWindow(QMainWindow):
         self.settings.setValue("models", ",".join(sorted(self.player.models)))
         self.settings.sync()
         self.player.close()
+        self.osc.close()
 
     def _first_models(self) -> set[str]:
         """A model that idles until it has a target costs nothing, so it is on unless it was switched off."""
@@ -166,18 +170,19 @@ class MainWindow(QMainWindow):
         self.player.attaching.connect(self._attach)
         self.player.failed.connect(self._failed)
         self.player.noticed.connect(self._noticed)
-        if self.request.osc is not None:
-            self._osc = OscSender(*self.request.osc)
-            self.player.attaching.connect(self._osc.attach)
 
     def _build_centre(self) -> None:
         self.transport, self.analysis = (
             Transport(self.context, self.player),
             Analysis(self.context, self.player),
         )
-        self.below_view.setContentsMargins(0, 0, 0, 0)
-        self.below_view.setSpacing(0)
-        self.below_view.addWidget(self.view, 1)
+        column = QVBoxLayout(centre := QWidget())
+        self.setCentralWidget(centre)
+        for layout in (column, self.below_view):
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.setSpacing(0)
+        column.addWidget(self.view, 1)
+        column.addWidget(self._below)
         self.below_view.addWidget(self.analysis)
         self.below_view.addWidget(self.transport)
         self.view.setFocus()
@@ -226,6 +231,7 @@ class MainWindow(QMainWindow):
         self.toolbar.addWidget(self.controls.look)
         self.toolbar.addActions([self.controls.mirror, self.controls.snapshot, self.full_screen])
         self.menus["File"].addSeparator()
+        self.menus["File"].addAction(self.osc.ask)
         self.menus["File"].addAction(action(self, "Quit", self.close, "Ctrl+Q"))
         view = self.menus["View"]
         view.addAction(self.full_screen)
@@ -245,7 +251,7 @@ class MainWindow(QMainWindow):
         if self.full_screen.isChecked():
             bars = [self.menuBar(), self.statusBar(), *self.findChildren(QToolBar), *self._docks.values()]
             self._windowed_layout = self.saveState()
-            self._hidden = [bar for bar in bars if not bar.isHidden()]
+            self._hidden = [bar for bar in (*bars, self._below) if not bar.isHidden()]
         for bar in self._hidden:
             bar.setVisible(not self.full_screen.isChecked())
         if not self.full_screen.isChecked():

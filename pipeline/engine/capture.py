@@ -44,6 +44,11 @@ class Capture:
         self._live_clock = math.inf  # perf_counter() at time 0, by the live frame that was least delayed
         self._interrupted = False
 
+    @property
+    def is_alive(self) -> bool:
+        """Whether the source has given a frame, and has neither been lost nor ended since."""
+        return self._last is not None and not (self._interrupted or self.at_end)
+
     def pause(self, paused: bool) -> None:
         with self._changed:
             self.paused = paused and not self.info.live

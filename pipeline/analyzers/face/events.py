@@ -1,7 +1,7 @@
 """The face tracker's event."""
 
 from collections.abc import Iterator
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 from pipeline.events import Box, Event, OscMessage, Scale, osc_floats
 
@@ -17,6 +17,9 @@ class FaceEvent(Event, frozen=True, kw_only=True, tag="face"):
     @property
     def present(self) -> bool:
         return self.state == "tracked"
+
+    def gone(self) -> Self | None:
+        return type(self)(frame=self.frame, time=self.time, state="lost") if self.present else None
 
     def osc(self, scale: Scale) -> Iterator[OscMessage]:
         rest = osc_floats(self.confidence, self.distance_m)

@@ -1,7 +1,7 @@
 """The gesturer model's event."""
 
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import msgspec
 
@@ -23,6 +23,9 @@ class GesturerEvent(Event, frozen=True, kw_only=True, tag="gesturer"):
     @property
     def present(self) -> bool:
         return self.active
+
+    def gone(self) -> Self | None:
+        return type(self)(frame=self.frame, time=self.time, active=False) if self.active else None
 
     def osc(self, scale: Scale) -> Iterator[OscMessage]:
         rest = osc_floats(self.confidence, self.distance_m)

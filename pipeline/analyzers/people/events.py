@@ -1,7 +1,7 @@
 """The people model's event."""
 
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from msgspec import Struct
 
@@ -45,6 +45,9 @@ class PeopleEvent(Event, frozen=True, kw_only=True, tag="people"):
     @property
     def present(self) -> bool:
         return bool(self.people)
+
+    def gone(self) -> Self | None:
+        return type(self)(frame=self.frame, time=self.time, people=()) if self.people else None
 
     def osc(self, scale: Scale) -> Iterator[OscMessage]:
         yield "/kinesight/people", [len(self.people), sum(len(person.hands) for person in self.people)]

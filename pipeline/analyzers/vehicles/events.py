@@ -1,7 +1,7 @@
 """The vehicle model's events."""
 
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import msgspec
 from msgspec import Struct
@@ -26,6 +26,9 @@ class VehiclesEvent(Event, frozen=True, kw_only=True, tag="vehicles"):
     lines: tuple[Line, ...] = ()  # a crossing's `line` is an index into these
     totals: tuple[tuple[int, int], ...] = ()  # for each line, the crossings in and out so far
     reused: bool = False
+
+    def gone(self) -> Self | None:
+        return type(self)(frame=self.frame, time=self.time, objects=()) if self.objects else None
 
     def osc(self, scale: Scale) -> Iterator[OscMessage]:
         yield "/kinesight/vehicles", [len(self.objects)]

@@ -45,7 +45,8 @@ def test_a_box_may_be_typed_loosely_and_start_later(kinesight, clip):
 
 def test_events_arrive_as_osc_in_shares_of_the_frame(kinesight, clip, osc_inbox):
     kinesight("run", clip, "--track", "40,30,80,60", "--osc", osc_inbox.address)
-    assert len(osc_inbox.take()) == 20
+    assert len(osc_inbox.take()) in (20, 21)  # a face that is held at the end is then reported gone
+    assert osc_inbox.take()[-1][1][0] == 0 and osc_inbox.statuses[-1] == [0, 0]
     assert osc_inbox.take()[0] == ("/kinesight/face", [1, 0.5, 0.5, 0.5, 0.5, 1.0, 0.0])
 
 

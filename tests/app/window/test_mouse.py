@@ -89,6 +89,6 @@ def test_a_drag_on_a_zoomed_and_mirrored_face_tracks_the_right_pixels(
         _, x, y, width, height, *_ = message[1]
         return np.array([x - width / 2, y - height / 2, x + width / 2, y + height / 2]) * [320, 240, 320, 240]
 
-    messages, truth = osc_inbox.take(), david(data)[1]
+    messages, truth = [message for message in osc_inbox.take() if message[1][0]], david(data)[1]
     assert box(messages[0]) == pytest.approx(DAVID_XYXY, abs=1.01)
     assert max(iou(box(messages[-1]), true) for true in truth[FRAMES - 5 : FRAMES]) > 0.6
