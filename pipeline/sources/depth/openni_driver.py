@@ -21,6 +21,7 @@ from pipeline.sources.base import SourceError, SourceInfo
 from pipeline.sources.depth.messages import Description, DriverStatus, Picture, Shot
 from pipeline.sources.depth.openni_binding import OpenNIError, c_api, openni2
 from pipeline.sources.depth.pairing import Follower
+from pipeline.sources.depth.quirks import Quirks, is_alias, quirks_of
 from pipeline.sources.depth.usb import why_no_sensor
 
 T = TypeVar("T")
@@ -101,7 +102,7 @@ def status() -> DriverStatus:
     c_api.oniGetDeviceList(ctypes.byref(found), ctypes.byref(count))
     devices = tuple((os.fsdecode(found[i].uri), _name(found[i])) for i in range(count.value))
     c_api.oniReleaseDeviceList(found)
-    return DriverStatus(library, devices=devices)
+    return DriverStatus(library, devices=tuple(device for device in devices if not is_alias(device[0])))
 
 
 def _name(info: Any) -> str:
@@ -109,29 +110,29 @@ def _name(info: Any) -> str:
 
 
 class _Stream:
-    """One started stream, whose pictures come out unmirrored, as RGB or millimetres."""
+    """One stream, whose pictures come out unmirrored, as RGB or millimetres."""
 
-    def __init__(self, device: Any, sensor: Any) -> None:
-        self.device, self.handle = device, device.create_stream(sensor)
+    def __init__(self, device: Any, sensor: Any, quirks: Quirks) -> None:
+        self.device, self.handle, self._quirks = device, device.create_stream(sensor), quirks
         self.is_depth = sensor == openni2.SENSOR_DEPTH
         self.count = self.handle.get_number_of_frames() if device.is_file() else math.inf
         if not device.is_file():
-            self._prefer_vga()
+            self._choose_mode()
             with suppress(OpenNIError):
                 self.handle.set_mirroring_enabled(False)
-        self._mirrored = _optional(self.handle.get_mirroring_enabled, False)
+        self._mirrored = quirks.always_mirrored or _optional(self.handle.get_mirroring_enabled, False)
         self.fps = float(self.handle.get_video_mode().fps or 30)
         self._index = -1
-        self.handle.start()
 
-    def _prefer_vga(self) -> None:
+    def _choose_mode(self) -> None:
         """PrimeSense sensors start at 320×240."""
-        wanted = openni2.PIXEL_FORMAT_DEPTH_1_MM if self.is_depth else openni2.PIXEL_FORMAT_RGB888
-        if self.handle.get_video_mode().resolutionX < 640:
+        form = openni2.PIXEL_FORMAT_DEPTH_1_MM if self.is_depth else openni2.PIXEL_FORMAT_RGB888
+        if self._quirks.size_wh or self.handle.get_video_mode().resolutionX < 640:
+            wanted = (*(self._quirks.size_wh or (640, 480)), 30, form)
             for mode in self.handle.get_sensor_info().videoModes:
-                if (mode.resolutionX, mode.resolutionY, mode.fps, mode.pixelFormat) == (640, 480, 30, wanted):
+                if (mode.resolutionX, mode.resolutionY, mode.fps, mode.pixelFormat) == wanted:
                     with suppress(OpenNIError):
-                        self.handle.configure_mode(640, 480, 30, wanted)
+                        self.handle.configure_mode(*wanted)
                     return
 
     def read(self, skip_to_s: float = -math.inf) -> Picture | None:
@@ -159,11 +160,16 @@ class _Stream:
         return pixels[..., 0] // 10 if form == openni2.PIXEL_FORMAT_DEPTH_100_UM else pixels[..., 0].copy()
 
     def camera(self, size_wh: Size) -> Intrinsics | None:
-        fov = _optional(self.handle.get_horizontal_fov, 0.0)
+        fov = self._fov()
         return Intrinsics.pinhole(size_wh, size_wh[0] / 2 / math.tan(fov / 2)) if 0.1 < fov < 3 else None
 
     def is_primesense(self) -> bool:
-        return _PRIMESENSE_FOV[0] < _optional(self.handle.get_horizontal_fov, 0.0) < _PRIMESENSE_FOV[1]
+        return _PRIMESENSE_FOV[0] < self._fov() < _PRIMESENSE_FOV[1]
+
+    def _fov(self) -> float:
+        if self._quirks.size_wh and self._quirks.focal_px:
+            return 2 * math.atan(self._quirks.size_wh[0] / 2 / self._quirks.focal_px)
+        return _optional(self.handle.get_horizontal_fov, 0.0)
 
 
 class _Streams:
@@ -226,14 +232,17 @@ class Sensor(_Streams):
     def _open(self, uri: str) -> None:
         device = openni2.Device(os.fsencode(uri))
         self._devices.append(device)
-        self._streams.append(_Stream(device, openni2.SENSOR_DEPTH))
+        quirks = quirks_of(uri)
+        self._streams.append(_Stream(device, openni2.SENSOR_DEPTH, quirks))
         registered = False
         if device.has_sensor(openni2.SENSOR_COLOR):
-            self._streams.append(_Stream(device, openni2.SENSOR_COLOR))
+            self._streams.append(_Stream(device, openni2.SENSOR_COLOR, quirks))
             with suppress(OpenNIError):
                 if device.is_image_registration_mode_supported(openni2.IMAGE_REGISTRATION_DEPTH_TO_COLOR):
                     device.set_image_registration_mode(openni2.IMAGE_REGISTRATION_DEPTH_TO_COLOR)
                     registered = True
+        for stream in self._streams:  # only now, or the first pictures would not be registered
+            stream.handle.start()
         depth, color = (*(stream.read() for stream in self._streams), None)[:2]
         assert depth
         # Some drivers stamp each stream from a clock of its own.
@@ -282,7 +291,8 @@ class Recording(_Streams):
             device = openni2.Device(_alias(path, copy))
             self._devices.append(device)
             device.playback.repeat, device.playback.speed = False, _MANUAL_STEPPING
-            if device.has_sensor(sensor) and (stream := _Stream(device, sensor)).count > 0:
+            if device.has_sensor(sensor) and (stream := _Stream(device, sensor, Quirks())).count > 0:
+                stream.handle.start()
                 self._streams.append(stream)
         if not self._streams:
             raise SourceError(

@@ -122,16 +122,20 @@ def test_no_kinect_says_so():
         ("045e:02b0", True, "12 V power supply"),
         ("045e:02ae", True, "use the source 'kinect'"),
         ("045e:02c4", True, "libfreenect2"),
+        ("045e:097c", True, "Azure Kinect"),
+        ("045e:02c2 045e:02ad", False, 'ATTR{idProduct}=="02ad"'),
+        ("045e:02b0 045e:02ad", False, "12 V power supply"),
         ("1d27:0601", True, "any other program"),
         ("046d:c077", False, "USB cable"),
     ],
 )
 def test_the_usb_tree_names_the_fault(tmp_path, monkeypatch, usb_id, allowed, advice):
-    (tmp_path / "1-2").mkdir()
-    for name, value in zip(
-        ("idVendor", "idProduct", "busnum", "devnum"), (*usb_id.split(":"), 1, 7), strict=True
-    ):
-        (tmp_path / "1-2" / name).write_text(f"{value}\n")
+    for port, device in enumerate(usb_id.split()):
+        (tmp_path / f"1-{port}").mkdir()
+        for name, value in zip(
+            ("idVendor", "idProduct", "busnum", "devnum"), (*device.split(":"), 1, 7), strict=True
+        ):
+            (tmp_path / f"1-{port}" / name).write_text(f"{value}\n")
     monkeypatch.setattr(depth_usb, "USB_TREE", tmp_path)
     monkeypatch.setattr(os, "access", lambda *_: allowed)  # root may open anything
     assert advice in depth_usb.why_no_sensor(through_openni=True)
