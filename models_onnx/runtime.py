@@ -5,12 +5,15 @@ import hashlib
 import io
 import os
 import sys
+import time
+from collections.abc import Mapping
 from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from models_onnx.errors import ModelError
@@ -18,6 +21,9 @@ from models_onnx.errors import ModelError
 WEIGHTS = Path(__file__).parent / "weights"
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 _FATAL_ONLY = 4
+_TIMED_RUNS = 3
+
+Inputs = Mapping[str, NDArray[Any]]
 
 
 @cache
@@ -48,23 +54,27 @@ def cuda_obstacle() -> str | None:
 
 
 class Model:
-    """An ONNX model, from a file or from its bytes. `device` is auto, cpu or cuda."""
+    """An ONNX model, from a file or from its bytes. `device` is auto, cpu or cuda.
 
-    def __init__(self, weights: Path | bytes, device: str = "auto", threads: int = 1) -> None:
+    CUDA must get through a trial run, and with `auto` also beat the CPU at it. `trial` has the inputs for
+    which ones, with a length of 1 along each free axis, would be no fair trial.
+    """
+
+    def __init__(
+        self, weights: Path | bytes, device: str = "auto", threads: int = 1, trial: Inputs | None = None
+    ) -> None:
         name = weights.name if isinstance(weights, Path) else "the model"
         content = weights.read_bytes() if isinstance(weights, Path) else weights
-        obstacle = None if device == "cpu" else cuda_obstacle()
-        session = None
-        if device != "cpu" and obstacle is None:
+        self._session = _session(name, content, [_CPU], threads)
+        if device != "cpu":
             try:
-                session = _session(name, content, [_CUDA, _CPU], threads)
-            except ModelError as error:
-                obstacle = str(error).rstrip(".")
-            if session is not None and _CUDA not in session.get_providers():
-                obstacle = "the CUDA and cuDNN libraries did not load; the `cuda` extra installs them"
-        if device == "cuda" and obstacle:
-            raise ModelError(f"CUDA cannot be used: {obstacle}. Use --device cpu.")
-        self._session = session or _session(name, content, [_CPU], threads)
+                on_cuda, inputs = _tried_on_cuda(name, content, threads, trial or {})
+            except ModelError as obstacle:
+                if device == "cuda":
+                    raise ModelError(f"CUDA cannot be used: {obstacle}. Use --device cpu.") from obstacle
+            else:
+                if device == "cuda" or _best_time_s(on_cuda, inputs) < _best_time_s(self._session, inputs):
+                    self._session = on_cuda
         self._name, self._content, self._threads = name, content, threads
         self.provider = "CUDA" if _CUDA in self._session.get_providers() else "CPU"
         self.version = hashlib.sha256(content).hexdigest()[:12]
@@ -80,6 +90,36 @@ class Model:
         """All the outputs, in the model's order. The GIL is released meanwhile."""
         outputs: list[NDArray[Any]] = self._session.run(None, inputs)
         return outputs
+
+
+def _tried_on_cuda(name: str, content: bytes, threads: int, trial: Inputs) -> tuple[Any, Inputs]:
+    """A session that has run once, and the inputs that it ran on. cuDNN is not loaded until then."""
+    if obstacle := cuda_obstacle():
+        raise ModelError(obstacle)
+    try:
+        session = _session(name, content, [_CUDA, _CPU], threads)
+        if _CUDA not in session.get_providers():
+            raise ModelError("the CUDA and cuDNN libraries did not load; the `cuda` extra installs them")
+        inputs = {given.name: trial.get(given.name, _ones(given)) for given in session.get_inputs()}
+        session.run(None, inputs)
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        raise ModelError(str(error).rstrip(".")) from error
+    return session, inputs
+
+
+def _ones(given: Any) -> NDArray[Any]:
+    element = given.type.removeprefix("tensor(").removesuffix(")")
+    shape = [side if isinstance(side, int) else 1 for side in given.shape]
+    return np.ones(shape, np.float32 if element == "float" else element)
+
+
+def _best_time_s(session: Any, inputs: Inputs) -> float:
+    times_s = []
+    for _ in range(_TIMED_RUNS):
+        started = time.perf_counter()
+        session.run(None, inputs)
+        times_s.append(time.perf_counter() - started)
+    return min(times_s)
 
 
 def _session(name: str, content: bytes, providers: list[str], threads: int) -> Any:

@@ -96,7 +96,8 @@ def detect(
 
 class VehicleModel:
     def __init__(self, weights: Path | bytes | None = None, device: str = "auto", threads: int = 1) -> None:
-        self.model = Model(weights or SHIPPED, device, threads)
+        trial = {"image": np.zeros((1, 384, 704, 3), np.uint8), "min_score": np.array(0, np.float32)}
+        self.model = Model(weights or SHIPPED, device, threads, trial)
         about = self.model.metadata
         if about.get("model") != "vehicles":
             name = weights.name if isinstance(weights, Path) else "this"
