@@ -88,7 +88,6 @@ def set_up_libraries(training: bool) -> None:
     """Libraries read these when they are imported."""
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # we name the cause of a failure ourselves
     os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "3")
-    os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")  # else webcams open slowly
     if not training:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         if platform.libc_ver()[0] == "glibc":

@@ -16,7 +16,7 @@ def doctor() -> None:
     broken = False
     for finding in _surroundings():
         _print(finding, "none")
-    for finding in _models():
+    for finding in _essentials():
         _print(finding, "FAIL")
         broken |= not finding.ok
     raise typer.Exit(int(broken))
@@ -31,24 +31,29 @@ def _surroundings() -> Iterator["Finding"]:
     from app.window.launch import NO_DISPLAY, has_display, missing_library
     from models_onnx.runtime import cuda_obstacle
     from pipeline.sources.base import Finding
-    from pipeline.sources.cameras.webcam import find_webcams
+    from pipeline.sources.cameras.webcam import check_webcams
     from pipeline.sources.depth.sensors import check_drivers
 
     problem = missing_library() or (None if has_display() else NO_DISPLAY)
     yield Finding("Window", problem is None, problem or "a display and Qt's libraries are there")
-    webcams = find_webcams()
-    yield from (Finding("Webcam", True, f"{device.spec}: {device.name}") for device in webcams)
-    if not webcams:
-        yield Finding("Webcam", False, "none is plugged in; `kinesight demo` needs none")
+    yield from check_webcams()
     yield from check_drivers()
     obstacle = cuda_obstacle()
     yield Finding("CUDA", obstacle is None, f"{obstacle}; the CPU is used" if obstacle else "a GPU is there")
 
 
+def _essentials() -> Iterator["Finding"]:
+    """What a whole install has on any machine."""
+    from pipeline.sources.cameras.webcam import check_backend
+
+    yield check_backend()
+    yield from _models()
+
+
 def _models() -> Iterator["Finding"]:
     """Loads each analyzer, and gives it a frame of the demo."""
     from pipeline.engine.start import with_defaults
-    from pipeline.errors import describe
+    from pipeline.errors import describe, lacks_runtime
     from pipeline.frame import Result
     from pipeline.model import registry
     from pipeline.model.requirements import with_required
@@ -68,7 +73,8 @@ def _models() -> Iterator["Finding"]:
                 if result := analyzer.process(frame, dict(results)):
                     results[name] = result
         except Exception as error:  # whatever is wrong, the other models are still checked
-            yield Finding(f"Model {name}", False, f"{describe(error)}\nInstall Kinesight again.")
+            fix = "" if lacks_runtime(error) else "\nInstall Kinesight again."
+            yield Finding(f"Model {name}", False, describe(error) + fix)
         else:
             version = f", version {analyzer.version}" if analyzer.version else ""
             yield Finding(f"Model {name}", True, f"runs on {analyzer.provider}{version}")

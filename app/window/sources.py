@@ -21,7 +21,7 @@ _RECENT = 8
 _SIZES = {"Camera's own size": None} | {
     f"{w}×{h}": (w, h) for w, h in ((320, 240), (640, 480), (1280, 720), (1920, 1080), (3840, 2160))
 }
-_RATES = {"Camera's own rate": None} | {f"{rate} fps": float(rate) for rate in (15, 25, 30, 60)}
+_RATES = {"30 fps": None} | {f"{rate} fps": float(rate) for rate in (15, 25, 60)}
 
 
 def _menu_text(text: str) -> str:
@@ -96,10 +96,11 @@ class SourcePicker(QObject):
     def _list_camera_modes(self) -> None:
         self._camera_mode.clear()
         for key, choices in (("webcam/size", _SIZES), ("webcam/rate", _RATES)):
+            stored = str(self._settings.value(key))
             for text in choices:
                 entry = self._camera_mode.addAction(text, partial(self._set_camera_mode, key, text))
                 entry.setCheckable(True)
-                entry.setChecked(text == self._settings.value(key, next(iter(choices))))
+                entry.setChecked(text == (stored if stored in choices else next(iter(choices))))
             self._camera_mode.addSeparator()
 
     def _set_camera_mode(self, key: str, text: str) -> None:

@@ -3,25 +3,52 @@
 import os
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import closing
 from datetime import datetime
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from pipeline.frame import Frame
-from pipeline.sources.base import Device, Disconnected, Source, SourceError, SourceInfo
+from pipeline.options import MAX_FPS
+from pipeline.sources.base import Device, Disconnected, Finding, Source, SourceError, SourceInfo
+from pipeline.sources.cameras.backend import BACKEND
+from pipeline.sources.cameras.permission import ask_for_camera
 
-_BACKEND = {"linux": cv2.CAP_V4L2, "win32": cv2.CAP_MSMF, "darwin": cv2.CAP_AVFOUNDATION}.get(
-    sys.platform, cv2.CAP_ANY
-)
-_UNCOMPRESSED_PIXELS = 640 * 480  # USB 2 carries larger frames at 30 fps only as Motion JPEG
+_DEFAULT_FPS = 30.0
+_WAKING_TRIES = 3  # DirectShow and AVFoundation wait a second for a frame, and the first may take longer
+_MEASURED_FRAMES = 9
+_MEASURING_S = 1.0  # at most, for a slow camera
 
 
 def find_webcams() -> list[Device]:
     from cv2_enumerate_cameras import enumerate_cameras
 
-    cameras = sorted(enumerate_cameras(_BACKEND), key=lambda camera: camera.index)
+    cameras = sorted(enumerate_cameras(BACKEND.api), key=lambda camera: camera.index)
     return [Device(f"webcam:{camera.index}", camera.name) for camera in cameras]
+
+
+def check_backend() -> Finding:
+    problem = BACKEND.problem()
+    return Finding("Webcam back end", problem is None, problem or BACKEND.name)
+
+
+def check_webcams() -> Iterator[Finding]:
+    """Takes a frame from each camera."""
+    devices = find_webcams()
+    if not devices:
+        yield Finding("Webcam", False, "none is plugged in; `kinesight demo` needs none")
+    for device in devices:
+        try:
+            with closing(WebcamSource(_number(device))) as camera:
+                camera.open()
+        except SourceError as error:
+            yield Finding("Webcam", False, f"{device.spec}: {error}")
+        else:
+            (width, height), fps = camera.info.size_wh, camera.info.fps
+            yield Finding("Webcam", True, f"{device.spec}: {device.name}, {width}×{height} at {fps:g} fps")
 
 
 class WebcamSource(Source):
@@ -35,34 +62,33 @@ class WebcamSource(Source):
         self._camera: cv2.VideoCapture | None = None
 
     def open(self) -> None:
+        if problem := BACKEND.problem():
+            raise SourceError(problem)
         self._device = device = self._find()
-        number = int(device.spec.partition(":")[2])
-        self._camera = camera = self._connect(number)
-        if self._size_wh is not None:
-            if self._size_wh[0] * self._size_wh[1] > _UNCOMPRESSED_PIXELS:
-                camera.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
-            camera.set(cv2.CAP_PROP_FRAME_WIDTH, self._size_wh[0])
-            camera.set(cv2.CAP_PROP_FRAME_HEIGHT, self._size_wh[1])
-        if self._fps is not None:
-            camera.set(cv2.CAP_PROP_FPS, self._fps)
+        if sys.platform == "darwin":
+            ask_for_camera()
+        self._camera = cv2.VideoCapture(_number(device), BACKEND.api)
+        for setting in BACKEND.settings(self._size_wh, self._fps or _DEFAULT_FPS):
+            self._camera.set(*setting)
+        awake = any(self._take() is not None for _ in range(_WAKING_TRIES))
+        fps = self._measure_fps() if awake else None
         self._index = -1
-        self._first = self._grab()
-        if self._first is None:
+        self._first = self._next_frame() if fps else None
+        if fps is None or self._first is None:
             self.close()
-            raise SourceError(f"{device.name} gives no picture. {_likely_cause(number)}")
-        fps = camera.get(cv2.CAP_PROP_FPS)
+            raise SourceError(f"{device.name} gives no picture. {_likely_cause(_number(device))}")
         self.info = SourceInfo(
             name=device.name,
             key=f"{device.spec} {device.name}",
             size_wh=self._first.size_wh,
-            fps=fps if fps > 0 else 30.0,
+            fps=fps,
             live=True,
             faces_user=True,
             started_at=datetime.now().astimezone(),
         )
 
     def read(self) -> Frame:
-        frame, self._first = self._first or self._grab(), None
+        frame, self._first = self._first or self._next_frame(), None
         if frame is None:
             raise Disconnected(f"{self.info.name} was unplugged, or has stopped.")
         return frame
@@ -83,17 +109,31 @@ class WebcamSource(Source):
             matches = [d for d in devices if self._number is None or d.spec == f"webcam:{self._number}"]
         if matches:
             return matches[0]
+        if self._device is not None:
+            raise Disconnected(f"{self._device.name} is unplugged.")
         if not devices:
             raise SourceError("no webcam is plugged in. To try Kinesight without one: kinesight demo")
         listed = ", ".join(f"{device.spec} ({device.name})" for device in devices)
         raise SourceError(f"there is no webcam:{self._number}. These are plugged in: {listed}.")
 
-    def _connect(self, number: int) -> cv2.VideoCapture:
-        return cv2.VideoCapture(number, _BACKEND)
+    def _take(self) -> NDArray[np.uint8] | None:
+        """Not `read`, which passes off an unfilled picture as a frame when DirectShow times out."""
+        if self._camera is None or not self._camera.grab():
+            return None
+        found, bgr = self._camera.retrieve()
+        return np.asarray(bgr) if found else None
 
-    def _grab(self) -> Frame | None:
-        found, bgr = self._camera.read() if self._camera is not None else (False, None)
-        if not found:
+    def _measure_fps(self) -> float | None:
+        """DirectShow states the rate asked for, AVFoundation the lowest, and dim light lowers any."""
+        times_s = [time.perf_counter()]
+        while len(times_s) <= _MEASURED_FRAMES and times_s[-1] - times_s[0] < _MEASURING_S:
+            if self._take() is None:
+                return None
+            times_s.append(time.perf_counter())
+        return float(np.clip(round(1 / np.median(np.diff(times_s))), 1, MAX_FPS))
+
+    def _next_frame(self) -> Frame | None:
+        if (bgr := self._take()) is None:
             return None
         now = time.perf_counter()
         self._index += 1
@@ -102,10 +142,17 @@ class WebcamSource(Source):
         return Frame(self._index, now - self._started, np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)))
 
 
+def _number(device: Device) -> int:
+    return int(device.spec.partition(":")[2])
+
+
 def _likely_cause(number: int) -> str:
     node = f"/dev/video{number}"
-    if sys.platform != "linux":
-        return "Close any other program that uses it, and allow camera access in the system's settings."
+    if sys.platform == "win32":
+        return (
+            "It may be busy: close any other program that uses it. "
+            "Or let desktop apps use it, in Settings > Privacy & security > Camera."
+        )
     if os.access(node, os.F_OK) and not os.access(node, os.R_OK | os.W_OK):
         return f"You may not use {node}: run `sudo usermod -aG video $USER`, and log in again."
     return "It is probably busy: close the other program that uses it."
