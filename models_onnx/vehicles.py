@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pycocotools import mask as rle
 
 from models_onnx.errors import ModelError
-from models_onnx.runtime import WEIGHTS, Model
+from models_onnx.runtime import WEIGHTS, Inputs, Model
 
 SHIPPED = WEIGHTS / "vehicles.onnx"
 PERSON = "person"
@@ -96,7 +96,7 @@ def detect(
 
 class VehicleModel:
     def __init__(self, weights: Path | bytes | None = None, device: str = "auto", threads: int = 1) -> None:
-        trial = {"image": np.zeros((1, 384, 704, 3), np.uint8), "min_score": np.array(0, np.float32)}
+        trial: Inputs = {"image": np.zeros((1, 384, 704, 3), np.uint8), "min_score": np.array(0, np.float32)}
         self.model = Model(weights or SHIPPED, device, threads, trial)
         about = self.model.metadata
         if about.get("model") != "vehicles":

@@ -9,6 +9,14 @@ from hypothesis import settings
 from pythonosc.osc_packet import OscPacket
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+_USER_FOLDERS = {
+    "CONFIG_HOME": "APPDATA",
+    "STATE_HOME": "COMMON_APPDATA",
+    "DATA_HOME": "LOCAL_APPDATA",
+    "VIDEOS_DIR": "MYVIDEO",
+    "PICTURES_DIR": "MYPICTURES",
+    "DOCUMENTS_DIR": "PERSONAL",
+}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -30,8 +38,9 @@ def data():
 def user_folders(tmp_path_factory, monkeypatch):
     """Keeps each test, and the commands that it starts, out of the user's own settings and videos."""
     home = tmp_path_factory.mktemp("user")
-    for kind in ("CONFIG_HOME", "DATA_HOME", "STATE_HOME", "VIDEOS_DIR", "PICTURES_DIR", "DOCUMENTS_DIR"):
-        monkeypatch.setenv(f"XDG_{kind}", str(home / kind.lower()))
+    for xdg, windows in _USER_FOLDERS.items():
+        for name in (f"XDG_{xdg}", f"WIN_PD_OVERRIDE_{windows}"):
+            monkeypatch.setenv(name, str(home / xdg.lower()))
     return home
 
 

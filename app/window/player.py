@@ -86,7 +86,7 @@ class Player(QObject):
                 self.failed.emit(message)
 
         def notify(notice: Notice) -> None:
-            self.background.post(lambda: ticket == self._ticket and self.noticed.emit(notice))
+            self.background.post(lambda: self.noticed.emit(notice) if ticket == self._ticket else None)
 
         def sleep(duration_s: float) -> bool:
             time.sleep(duration_s)

@@ -1,9 +1,7 @@
 """How the real command ends: with a reader that stalls, a signal, or a failure while it closes."""
 
-import fcntl
 import json
 import os
-import pty
 import re
 import signal
 import subprocess
@@ -14,6 +12,7 @@ import pytest
 
 from tests.app.conftest import COMMAND
 from tests.media import write_video
+from tests.systems import needs_linux, sends_signals
 from tests.waiting import wait_until
 
 TRACK = ["--track", "10,10,60,50"]
@@ -38,7 +37,10 @@ def after(prelude):
     return [sys.executable, "-c", f"{prelude}\nfrom app.cli import main\nmain()"]
 
 
+@needs_linux("it sets the size of a pipe, and sends a signal")
 def test_a_stalled_reader_costs_a_live_recording_no_event_and_its_own_loss_is_reported(long_clip, tmp_path):
+    import fcntl
+
     reading, writing = os.pipe()
     fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 4096)  # about fifty events
     arguments = [*COMMAND, "run", long_clip, *TRACK, "--realtime", "--record", tmp_path]
@@ -53,6 +55,7 @@ def test_a_stalled_reader_costs_a_live_recording_no_event_and_its_own_loss_is_re
     assert process.returncode == 0 and "stdout could not keep up, and lost" in errors
 
 
+@sends_signals
 @pytest.mark.parametrize(("name", "code"), [("SIGINT", 0), ("SIGTERM", 143), ("SIGHUP", 129)])
 def test_a_file_that_is_stopped_midway_says_where(long_clip, name, code):
     process = subprocess.Popen([*COMMAND, "run", long_clip, *TRACK], **PIPES)
@@ -65,7 +68,10 @@ def test_a_file_that_is_stopped_midway_says_where(long_clip, name, code):
     assert stopped_s == pytest.approx(last["time"], abs=0.06)
 
 
+@needs_linux("it opens a pseudo-terminal")
 def test_a_terminal_that_hangs_up_still_gets_a_closed_recording(long_clip, tmp_path):
+    import pty
+
     terminal, its_end = pty.openpty()
     arguments = [*COMMAND, "run", long_clip, "--realtime", "--record", tmp_path]
     with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=its_end) as process:
@@ -104,6 +110,7 @@ def close_window(command, clip, folder, number):
     return process.returncode, errors
 
 
+@sends_signals
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_signal_closes_the_window_and_its_recording(long_clip, tmp_path, user_folders, name):
     code, _ = close_window(COMMAND, long_clip, tmp_path, getattr(signal, name))
@@ -111,6 +118,7 @@ def test_a_signal_closes_the_window_and_its_recording(long_clip, tmp_path, user_
     assert list(user_folders.rglob("window.ini"))
 
 
+@sends_signals
 def test_an_error_while_the_window_closes_reaches_stderr(long_clip, tmp_path):
     full_disk = (
         "from pipeline.sessions.writer import SessionWriter\n"

@@ -12,6 +12,7 @@ from tests.faces import david, iou
 from tests.media import write_video
 from tests.pipeline.sessions.scripted import Scripted, record, steady
 from tests.pipeline.test_memory import remember
+from tests.systems import needs_linux, sends_signals
 from tests.waiting import wait_until
 
 
@@ -77,7 +78,7 @@ def test_a_file_cut_short_is_used_and_reported(kinesight, tmp_path):
     assert "warning: cut.mkv is cut short" in done.stderr
 
 
-@pytest.mark.parametrize("ending", ["ctrl-c", "closed pipe"])
+@pytest.mark.parametrize("ending", [pytest.param("ctrl-c", marks=sends_signals), "closed pipe"])
 def test_a_live_run_ends_cleanly(ending):
     with NetworkCamera("rtsp", login="admin:hunter2") as camera:
         arguments = [*COMMAND, "--debug", "run", camera.url, "--track", "10,10,60,50"]
@@ -115,6 +116,7 @@ def test_a_recording_waits_for_a_stream_that_is_down(camera_down, tmp_path):
             process.kill()
 
 
+@sends_signals
 def test_a_recording_that_is_stopped_while_it_waits_leaves_nothing(camera_down, tmp_path):
     arguments = [*COMMAND, "run", camera_down.url, "--record", tmp_path / "take"]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
@@ -133,12 +135,14 @@ def test_an_address_without_its_scheme_does_not_show_its_password(kinesight):
     assert kinesight("run", "admin:hunter2@camera/live").stderr == "error: camera/live does not exist.\n"
 
 
+@needs_linux("other systems always have a display")
 def test_with_no_display_the_demo_runs_once_without_a_window(kinesight):
     done = kinesight(env=without_display())
     assert (done.returncode, done.stdout) == (0, "")
     assert "no display" in done.stderr and "600 frames" in done.stderr
 
 
+@needs_linux("other systems always have a display")
 def test_a_display_that_does_not_answer_gets_a_message(kinesight):
     done = kinesight("demo", env=without_display(DISPLAY="/nowhere:0"))
     assert done.returncode == 1 and "check DISPLAY" in done.stderr
@@ -159,6 +163,7 @@ def test_doctor_runs_every_model(kinesight):
     assert done.stdout.count("runs on") == 4
 
 
+@needs_linux("only there can a file's name be other than Unicode")
 def test_a_name_that_is_not_utf8_or_starts_with_a_tilde_plays_and_records(kinesight, clip, tmp_path):
     name = os.fsdecode(b"~caf\xe9.mkv")
     clip.rename(tmp_path / name)

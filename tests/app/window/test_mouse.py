@@ -13,7 +13,10 @@ from PIL import ImageGrab
 from pipeline.opening import open_source
 from tests.app.conftest import COMMAND
 from tests.faces import DAVID_XYXY, david, iou
+from tests.systems import needs_linux
 from tests.waiting import wait_until
+
+pytestmark = needs_linux("it drives an X server with xdotool")
 
 FRAMES = 20
 MARKS = {(255, 0, 255): DAVID_XYXY[:2], (0, 255, 0): DAVID_XYXY[2:]}

@@ -16,6 +16,7 @@ from pipeline.options import Options
 from tests.cameras import NetworkCamera
 from tests.faces import DAVID_XYXY, david, iou
 from tests.media import picture_number, write_video
+from tests.systems import program
 
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE_MS = 90_000
@@ -201,7 +202,7 @@ def test_a_snapshot_saves_the_view_as_it_is_shown(paused, user_folders, tmp_path
 def test_counts_outlast_a_look_back_through_the_analysed_file(open_window, until, data, tmp_path):
     clip = tmp_path / "cars.mp4"
     whole = data / "vehicles/videos/intel-car-detection.mp4"
-    subprocess.run(["ffmpeg", "-v", "error", "-ss", "4", "-t", "5", "-i", whole, clip], check=True)
+    subprocess.run([program("ffmpeg"), "-v", "error", "-ss", "4", "-t", "5", "-i", whole, clip], check=True)
     window = open_window(clip, models=("vehicles",), options=Options().set(LINES, ((0, 216, 768, 216),)))
     panel = window.panels["vehicles"]
     assert not panel.visibleRegion().isEmpty()

@@ -35,6 +35,7 @@ from tests.pipeline.sessions.scripted import (
     replay,
     steady,
 )
+from tests.systems import program
 from tests.waiting import wait_until
 
 
@@ -53,7 +54,16 @@ def test_frame_times_survive_a_variable_rate_and_a_stall(tmp_path):
     assert [frame.time_s for frame in replay(tmp_path)] == pytest.approx(times_s, abs=0.00051)
     for name, codec in (("color.mkv", "h264"), ("depth.mkv", "ffv1")):
         entries = "stream=codec_name:frame=pts_time"
-        command = ["ffprobe", "-v", "error", "-of", "json", "-show_entries", entries, tmp_path / name]
+        command = [
+            program("ffprobe"),
+            "-v",
+            "error",
+            "-of",
+            "json",
+            "-show_entries",
+            entries,
+            tmp_path / name,
+        ]
         probe = subprocess.run(command, capture_output=True, check=True)
         found = json.loads(probe.stdout)
         assert (found["streams"][0]["codec_name"], probe.stderr) == (codec, b"")

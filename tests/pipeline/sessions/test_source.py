@@ -26,6 +26,7 @@ from tests.pipeline.sessions.scripted import (
     steady,
 )
 from tests.pipeline.sources.contract import SourceContract
+from tests.systems import program
 
 FORMAT_1 = Path(__file__).with_name("format_1")  # never made anew: every later release must open it
 
@@ -225,7 +226,9 @@ def test_damage_within_a_video_is_reported_once_and_never_gives_wrong_depth(fold
 def test_a_video_that_ffmpeg_has_rewritten_still_plays_and_seeks(tmp_path):
     record(tmp_path, Scripted(steady(70)))
     old = (tmp_path / "color.mkv").rename(tmp_path / "old.mkv")
-    subprocess.run(["ffmpeg", "-v", "error", "-i", old, "-c", "copy", tmp_path / "color.mkv"], check=True)
+    subprocess.run(
+        [program("ffmpeg"), "-v", "error", "-i", old, "-c", "copy", tmp_path / "color.mkv"], check=True
+    )
     with opened(tmp_path) as source:
         assert numbers(map(source.frame_at, [69, 3, 40, 41])) == [69, 3, 40, 41]
 

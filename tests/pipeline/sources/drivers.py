@@ -8,6 +8,7 @@ _RECORD_AGAIN = """
 import os, sys
 from pipeline.sources.depth import openni_driver
 from pipeline.sources.depth.openni_binding import openni2
+from tests.systems import program
 openni_driver.status()
 device = openni2.Device(os.fsencode(sys.argv[1]))
 device.playback.speed = -1.0
@@ -32,6 +33,7 @@ def record_again(recording, path):
 
 def write_fakenect(folder, shots, frames_each=1, depth_lag_s=0.005):
     """A folder that fakenect plays at 30 fps. `shots` are pairs of RGB and raw disparity."""
+    program("fakenect")
     folder.mkdir(exist_ok=True)
     index = []
     for number, (rgb, raw) in enumerate(shots):

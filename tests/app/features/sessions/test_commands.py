@@ -1,6 +1,5 @@
 import json
 import os
-import resource
 import subprocess
 import time
 
@@ -15,6 +14,7 @@ from pipeline.sessions.session import open_session
 from tests.app.conftest import COMMAND
 from tests.media import write_video
 from tests.pipeline.sessions.scripted import Faces, Scripted, numbers, record, replay, steady
+from tests.systems import needs_linux, program
 from tests.waiting import wait_until
 
 
@@ -33,11 +33,23 @@ def test_a_killed_recording_opens_replays_and_exports(tmp_path):
         output = tmp_path / f"out{suffix}"
         export_session(session, output, kind, paint=lambda _, __, size: np.zeros((*size[::-1], 3), np.uint8))
         assert output.exists()
-    probe = ["ffprobe", "-v", "error", "-count_frames", "-show_streams", "-of", "json", folder / "color.mkv"]
+    probe = [
+        program("ffprobe"),
+        "-v",
+        "error",
+        "-count_frames",
+        "-show_streams",
+        "-of",
+        "json",
+        folder / "color.mkv",
+    ]
     assert json.loads(subprocess.check_output(probe))["streams"][0]["nb_read_frames"] == str(len(frames))
 
 
+@needs_linux("it limits the size of files with setrlimit")
 def test_a_disk_that_takes_no_more_keeps_what_was_written(kinesight, tmp_path):
+    import resource
+
     record(tmp_path / "whole", Scripted(steady(60)))
     done = kinesight(
         *("run", tmp_path / "whole", "--record", tmp_path / "cut"),

@@ -15,6 +15,7 @@ from pipeline.sources.cameras.stream import StreamSource
 from tests.cameras import NetworkCamera
 from tests.media import picture_number, write_video
 from tests.pipeline.sources.contract import SourceContract
+from tests.systems import program
 
 
 class TestStream(SourceContract):
@@ -52,7 +53,9 @@ def test_https_opens_only_with_a_trusted_certificate(tmp_path, monkeypatch):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=camera -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(
-        ["openssl", *request.split(), "-keyout", key, "-out", certificate], capture_output=True, check=True
+        [program("openssl"), *request.split(), "-keyout", key, "-out", certificate],
+        capture_output=True,
+        check=True,
     )
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
