@@ -13,6 +13,13 @@ if TYPE_CHECKING:  # specs import this module, and `--help` imports them
 
 E = TypeVar("E", bound=Event)
 
+MAX_PIXEL_ASPECT = 8.0
+
+
+def in_square_pixels(size_wh: tuple[int, int], pixel_aspect: float) -> tuple[int, int]:
+    """The size at which a picture looks right, with neither side made smaller."""
+    return round(size_wh[0] * max(1, pixel_aspect)), round(size_wh[1] / min(1, pixel_aspect))
+
 
 class Position(NamedTuple):
     """Where a frame stands in a run. Later frames compare greater, also after a seek backwards."""
@@ -39,6 +46,7 @@ class Frame:
     stored: Mapping[str, "Result"] = field(default_factory=dict)  # a session's own results, by analyzer
     epoch: int = 0  # set by the engine: rises at each break in time
     captured_at: float = 0.0  # set by the engine: time.perf_counter() when the frame arrived
+    pixel_aspect: float = 1.0  # a pixel's width over its height; it changes the look, and no coordinate
 
     def __post_init__(self) -> None:
         for array in (self.color_rgb, self.depth_mm):
@@ -51,6 +59,10 @@ class Frame:
         picture = self.color_rgb if self.color_rgb is not None else self.depth_mm
         assert picture is not None, "a frame has colour, depth or both"
         return picture.shape[1], picture.shape[0]
+
+    @property
+    def shown_wh(self) -> tuple[int, int]:
+        return in_square_pixels(self.size_wh, self.pixel_aspect)
 
     @property
     def position(self) -> Position:

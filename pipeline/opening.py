@@ -84,7 +84,7 @@ def _named(spec: str, options: Options) -> Source | None:
     if is_url(spec):
         from pipeline.sources.cameras.stream import StreamSource
 
-        return StreamSource(spec)
+        return StreamSource(spec, options.fps)
     return None
 
 
@@ -107,4 +107,6 @@ def _stored(path: Path, options: Options) -> Source:
         return depth_file_source(path, options.fps)
     if is_images(path):
         return ImageSource(path, options.fps)
-    return VideoSource(path)
+    # Beside a video, depth images have no rate of their own, and `fps` gives theirs.
+    beside_images = options.depth is not None and is_images(typed_path(options.depth))
+    return VideoSource(path, None if beside_images else options.fps)

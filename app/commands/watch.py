@@ -68,7 +68,13 @@ def _request(
     ] = False,
     calibration: Annotated[Path | None, _option("FILE", "A file from `calibrate`.")] = None,
     fps: Annotated[
-        float | None, _option("N", "The rate of an image folder or a webcam.", min=0.01, max=MAX_FPS)
+        float | None,
+        _option(
+            "N",
+            "The rate of a webcam or an image folder, or in place of a video's own.",
+            min=0.01,
+            max=MAX_FPS,
+        ),
     ] = None,
     size: Annotated[str | None, _option("WxH", "The frame size to ask of a webcam.")] = None,
     osc: Annotated[str | None, _option("HOST:PORT", "Send events there as OSC messages.")] = None,

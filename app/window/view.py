@@ -146,11 +146,11 @@ class VideoView(QWidget):
         """From frame pixels to the view."""
         assert self._picture is not None
         area, (width, height) = self._area(), self._picture.scene.frame.size_wh
-        scale = area.height() / height
-        left = area.left() + pane * width * scale
+        scale_x, scale_y = area.width() / self._picture.panes / width, area.height() / height
+        left = area.left() + pane * width * scale_x
         if self._mirrored:
-            return QTransform(-scale, 0, 0, scale, left + width * scale, area.top())
-        return QTransform(scale, 0, 0, scale, left, area.top())
+            return QTransform(-scale_x, 0, 0, scale_y, left + width * scale_x, area.top())
+        return QTransform(scale_x, 0, 0, scale_y, left, area.top())
 
     def snapshot(self) -> QImage | None:
         """What is on show, without the bars round it."""
@@ -268,7 +268,7 @@ class VideoView(QWidget):
     def _area(self) -> QRectF:
         """Where the whole picture lies in the view. Zoomed in, it never leaves a gap at an edge."""
         assert self._picture is not None
-        width, height = self._picture.scene.frame.size_wh
+        width, height = self._picture.scene.frame.shown_wh
         width *= self._picture.panes
         scale = self._zoom * min(self.width() / width, self.height() / height)
 

@@ -27,6 +27,7 @@ from pipeline.frame import Frame
 from pipeline.sources.base import Damaged, Source, SourceInfo
 from pipeline.sources.depth.calibrated import depth_camera
 from pipeline.sources.files.images import read_image
+from pipeline.sources.files.stills import orientation
 
 Progress = Callable[[int, int], object]  # done, total
 
@@ -48,14 +49,16 @@ def _size(picture: NDArray[Any]) -> Size:
     return picture.shape[1], picture.shape[0]
 
 
-def _grey(file: Path) -> Grey:
-    return to_grey(read_image(file, cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH))
-
-
 def _search_files(files: Sequence[Path], board: Board, progress: Progress) -> list[View]:
+    # EXIF turns the picture, not the lens. Only a camera that turns all alike is measured as it is shown.
+    turning = cv2.IMREAD_IGNORE_ORIENTATION if len(set(map(orientation, files))) > 1 else 0
+
+    def grey_of(file: Path) -> Grey:
+        return to_grey(read_image(file, cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH | turning))
+
     def search(file: Path) -> View:
         try:
-            grey = _grey(file)
+            grey = grey_of(file)
         except (Damaged, OSError):
             return View(file.name, problem="cannot be read")
         return View(file.name, _size(grey), find_corners(grey, board))
@@ -66,7 +69,7 @@ def _search_files(files: Sequence[Path], board: Board, progress: Progress) -> li
             views.append(view)
             progress(len(views), len(files))
     readable = [file for file, view in zip(files, views, strict=True) if view.size_wh[0]]
-    return _checked(views, board, map(_grey, readable[:: max(1, len(readable) // 5)]))
+    return _checked(views, board, map(grey_of, readable[:: max(1, len(readable) // 5)]))
 
 
 def _checked(views: list[View], board: Board, samples: Iterable[Grey]) -> list[View]:

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from pipeline.errors import KinesightError
+from pipeline.frame import MAX_PIXEL_ASPECT
 
 FORMAT_VERSION = 1
 HEADER = "session.json"
@@ -35,6 +36,7 @@ class SourceFacts(Struct, frozen=True, kw_only=True):
     has_depth: bool = False
     depth_registered: bool = False
     photos: bool = False
+    pixel_aspect: Annotated[float, Meta(ge=1 / MAX_PIXEL_ASPECT, le=MAX_PIXEL_ASPECT)] = 1.0
 
 
 class ModelFacts(Struct, frozen=True):

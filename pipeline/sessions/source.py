@@ -59,6 +59,7 @@ class SessionSource(Source):
             duration_s=session.duration_s,
             frame_count=len(session.frames),
             photos=facts.photos,
+            pixel_aspect=facts.pixel_aspect,
             started_at=session.header.started_at,
             calibration=session.calibration,
             warnings=(f"{name}: {' '.join(session.problems)}",) if session.problems else (),
@@ -101,7 +102,8 @@ class SessionSource(Source):
         if color_rgb is None and depth_mm is None:
             return None
         stored = self._stored.at(time_ms, shot, table.shot_start_ms(index))
-        return Frame(index, time_ms / 1000, color_rgb, depth_mm, table.files.get(time_ms), stored, shot)
+        file, aspect = table.files.get(time_ms), self.session.header.source.pixel_aspect
+        return Frame(index, time_ms / 1000, color_rgb, depth_mm, file, stored, shot, pixel_aspect=aspect)
 
     def _picture(self, kind: str, index: int, time_ms: int) -> NDArray[Any] | None:
         at = self.session.frames.byte(kind, index)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from fractions import Fraction
 from typing import Any
 
 import av
@@ -17,7 +18,10 @@ _IO_BYTES = 1 << 20  # a frame in one call: each call into Python waits for the 
 
 
 class VideoWriter:
-    def __init__(self, kind: str, fps: float, create: Callable[[str], LateFile]) -> None:
+    def __init__(
+        self, kind: str, fps: float, create: Callable[[str], LateFile], pixel_aspect: float = 1.0
+    ) -> None:
+        self._pixel_aspect = Fraction(pixel_aspect).limit_denominator(1000)
         self._kind, self._fps, self._create = kind, fps, create
         self._open = ExitStack()
         self._shape: tuple[int, ...] | None = None
@@ -50,6 +54,7 @@ class VideoWriter:
         )
         codec, pixel_format, options = (_color_settings if self._kind == COLOR else _depth_settings)(*size_wh)
         self._encoder = Encoder(self._container, codec, pixel_format, size_wh, self._fps, options)
+        self._encoder.stream.cctx.sample_aspect_ratio = self._pixel_aspect
 
 
 def _color_settings(width: int, height: int) -> tuple[str, str, dict[str, str]]:

@@ -51,7 +51,9 @@ class SessionWriter:
         self._open = ExitStack()
         self._table = self._open.enter_context(closing(self._create(FRAMES)))
         self._events = self._open.enter_context(closing(self._create(EVENTS)))
-        self._color = self._open.enter_context(closing(VideoWriter(COLOR, info.fps, self._create)))
+        self._color = self._open.enter_context(
+            closing(VideoWriter(COLOR, info.fps, self._create, info.pixel_aspect))
+        )
         self._depth = self._open.enter_context(closing(VideoWriter(DEPTH, info.fps, self._create)))
         self._saving = threading.Lock()
         self._saved: Header | None = None

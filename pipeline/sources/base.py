@@ -47,6 +47,7 @@ class SourceInfo:
     started_at: datetime | None = None  # the clock time of the first frame, where it is known
     calibration: "Calibration | None" = None
     first_face: XYXY | None = None  # a face to follow from the first frame
+    pixel_aspect: float = 1.0  # as in `Frame`
     path: Path | None = None  # of a file or folder, resolved
     notes: tuple[str, ...] = ()  # what the user should know, such as that something remembered is in use
     warnings: tuple[str, ...] = ()  # doubts about the input, which the engine passes on when it starts

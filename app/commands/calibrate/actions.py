@@ -23,7 +23,7 @@ from pipeline.opening import open_source
 from pipeline.options import Options
 from pipeline.sessions.format import is_session
 from pipeline.sources.base import Disconnected, Source, SourceInfo
-from pipeline.sources.files.images import IMAGE_SUFFIXES
+from pipeline.sources.files.images import IMAGE_SUFFIXES, passed_over
 from pipeline.text import typed_path
 
 
@@ -108,6 +108,8 @@ def camera(inputs: Sequence[str], board: Board, views: int, target: Target) -> N
     paths = [typed_path(text) for text in inputs]
     if len(paths) > 1 or ("://" not in inputs[0] and _is_pictures(paths[0])):
         target.check("color", has_source=False)
+        for left in filter(None, (passed_over(path) for path in paths if path.is_dir())):
+            say("warning", left)
         with _progress() as progress:
             outcome = jobs.camera_from_files(camera_pictures(paths), board, progress)
         return target.keep(outcome)

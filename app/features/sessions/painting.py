@@ -41,27 +41,30 @@ class ExportPainter:
         self._overlay = Overlay()
 
     def __call__(self, scene: Scene, labels: Sequence[Label], size_wh: tuple[int, int]) -> NDArray[np.uint8]:
-        bgra, area = _fitted(cv2.cvtColor(frame_rgb(scene.frame), cv2.COLOR_RGB2BGRA), size_wh)
-        scale = area.width() / scene.frame.size_wh[0]
+        frame = scene.frame
+        bgra, area = _fitted(cv2.cvtColor(frame_rgb(frame), cv2.COLOR_RGB2BGRA), frame.shown_wh, size_wh)
+        scale_x, scale_y = area.width() / frame.size_wh[0], area.height() / frame.size_wh[1]
         image = as_image(bgra, QImage.Format.Format_RGB32)
         with QPainter(image) as painter:
-            to_view = QTransform(scale, 0, 0, scale, area.left(), area.top())
+            to_view = QTransform(scale_x, 0, 0, scale_y, area.left(), area.top())
             canvas = Canvas(painter, to_view, area, max(0.75, min(size_wh) / _UNIT_HEIGHT))
             self._overlay.paint(canvas, scene)
             paint_labels(canvas, labels)
         return np.asarray(cv2.cvtColor(bgra, cv2.COLOR_BGRA2RGB))
 
 
-def _fitted(bgra: NDArray[np.uint8], size_wh: tuple[int, int]) -> tuple[NDArray[np.uint8], QRectF]:
+def _fitted(
+    bgra: NDArray[np.uint8], shown_wh: tuple[int, int], size_wh: tuple[int, int]
+) -> tuple[NDArray[np.uint8], QRectF]:
     """The picture as large as fits that size, with its edge to fill an odd pixel or else black bars."""
-    height, width = bgra.shape[:2]
+    width, height = shown_wh
     odd = 0 <= size_wh[0] - width <= 1 and 0 <= size_wh[1] - height <= 1
     if not odd:
         scale = min(size_wh[0] / width, size_wh[1] / height)
         width, height = max(1, round(width * scale)), max(1, round(height * scale))
-        bgra = cv2.resize(
-            bgra, (width, height), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-        )
+    if (height, width) != bgra.shape[:2]:
+        shrinks = width < bgra.shape[1]
+        bgra = cv2.resize(bgra, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
     spare_x, spare_y = size_wh[0] - width, size_wh[1] - height
     left, top = spare_x // 2, spare_y // 2
     if spare_x or spare_y:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import av
 
-from pipeline.frame import Scene
+from pipeline.frame import Scene, in_square_pixels
 from pipeline.sessions.encoding import Encoder
 from pipeline.sessions.export.job import Job
 from pipeline.sessions.format import SessionError
@@ -24,7 +24,7 @@ def write(job: Job, path: Path) -> None:
     source = SessionSource(session)
     source.open()
     with source, av.open(str(path), "w", "mp4", container_options={"movflags": "+faststart"}) as container:
-        size_wh = _video_size(source.info.size_wh)
+        size_wh = _video_size(in_square_pixels(source.info.size_wh, source.info.pixel_aspect))
         encoder = Encoder(container, "libx264", "yuv420p", size_wh, session.fps, _ENCODER_OPTIONS)
         encoder.stream.cctx.thread_type = "FRAME"
 

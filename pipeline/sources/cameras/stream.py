@@ -29,8 +29,8 @@ _CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"  # PyAV's Linux wheel looks
 class StreamSource(VideoSource):
     """A URL that has no duration is live. One that has is read as a file is."""
 
-    def __init__(self, url: str) -> None:
-        super().__init__(Path())
+    def __init__(self, url: str, fps: float | None = None) -> None:
+        super().__init__(Path(), fps)
         self._url = url
         self.name = public_url(url)
         self._live = False

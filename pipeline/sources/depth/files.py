@@ -63,7 +63,7 @@ class DepthImages(ImageSource):
         self.info = replace(self.info, has_color=False, has_depth=True, photos=False)
 
     def _frame(self, file: Path, index: int, time_s: float) -> Frame:
-        pixels = read_image(file, cv2.IMREAD_UNCHANGED)
+        pixels = self._pixels(file, index, cv2.IMREAD_UNCHANGED)
         if pixels.dtype != np.uint16 or pixels.ndim != 2:
             channels = "one channel" if pixels.ndim == 2 else f"{pixels.shape[2]} channels"
             raise Damaged(_not_depth(file.name, f"{channels} of {pixels.itemsize * 8}-bit pixels"))
@@ -71,7 +71,7 @@ class DepthImages(ImageSource):
 
 
 def depth_file_source(path: Path, fps: float | None = None) -> Source:
-    """A 16-bit video, or 16-bit images that play at ``fps``."""
+    """A 16-bit video, or 16-bit images, which play at ``fps`` if that is given."""
     if not path.exists():
         raise SourceError(f"{path} does not exist.")
-    return DepthImages(path, fps) if is_images(path) else _DepthVideo(path)
+    return DepthImages(path, fps) if is_images(path) else _DepthVideo(path, fps)
