@@ -4,11 +4,12 @@ import os
 import subprocess
 import sys
 
+from tests.systems import program
+
 _RECORD_AGAIN = """
 import os, sys
 from pipeline.sources.depth import openni_driver
 from pipeline.sources.depth.openni_binding import openni2
-from tests.systems import program
 openni_driver.status()
 device = openni2.Device(os.fsencode(sys.argv[1]))
 device.playback.speed = -1.0
