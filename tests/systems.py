@@ -12,6 +12,7 @@ def needs_linux(reason):
 
 
 sends_signals = needs_linux("it sends a signal, and Windows would just kill the process")
+moves_open_files = needs_linux("Windows refuses to rename or delete a folder that has open files")
 
 
 def program(name):

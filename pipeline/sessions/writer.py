@@ -106,7 +106,8 @@ class SessionWriter:
 
     def check_folder(self) -> None:
         """Raises FolderGone. Writing to a deleted file succeeds, so nothing else tells."""
-        if self._landed and not (self.folder.locate() / FRAMES).exists():
+        # It looks twice, since the folder may be renamed between being found and being looked into.
+        if self._landed and not any((self.folder.locate() / FRAMES).exists() for _ in range(2)):
             raise FolderGone(f"the files in {self.folder.path} were moved or deleted.")
 
     def sync(self) -> None:

@@ -20,7 +20,7 @@ _OPEN_TIMEOUT_S = 8.0
 _READ_TIMEOUT_S = 5.0
 _MAX_BARREN_PACKETS = 600  # a camera may send what cannot be decoded for ever, and so never time out
 # No route, no name, no answer, or a server that is still starting. A refusal or a wrong path is none of them.
-_DOWN = (OSError, EOFError, av.ExitError, av.HTTPServerError)
+_DOWN = (OSError, EOFError, av.ExitError, av.HTTPServerError, av.UndefinedError)
 # A camera's first frame waits for no long probe. RTSP over TCP loses no packets and opens no ports.
 _STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "5"}
 _CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"  # PyAV's Linux wheel looks only where Red Hat has them
@@ -93,6 +93,8 @@ class StreamSource(VideoSource):
             return f"{self.name} refused access. Check the user and password: {scheme}://USER:PASSWORD@HOST/…"
         if isinstance(error, av.ExitError):
             return f"{self.name} did not answer within {_OPEN_TIMEOUT_S:.0f} s."
+        if isinstance(error, av.UndefinedError):  # FFmpeg has no words for the socket errors of Windows
+            return f"{self.name} cannot be reached."
         if error.errno == errno.EIO and scheme in ("https", "rtsps"):
             return (
                 f"{self.name} cannot be reached, or its certificate is not trusted.\n"

@@ -35,7 +35,7 @@ from tests.pipeline.sessions.scripted import (
     replay,
     steady,
 )
-from tests.systems import program
+from tests.systems import moves_open_files, program
 from tests.waiting import wait_until
 
 
@@ -294,6 +294,7 @@ def recording(folder):
         recorder.stop()
 
 
+@moves_open_files
 @pytest.mark.parametrize("remade", [False, True])
 def test_a_folder_that_is_deleted_ends_the_recording_and_nothing_is_said_to_be_kept(tmp_path, remade):
     folder = tmp_path / "take"
@@ -307,6 +308,7 @@ def test_a_folder_that_is_deleted_ends_the_recording_and_nothing_is_said_to_be_k
     assert list(tmp_path.rglob("*")) == [folder] * remade
 
 
+@moves_open_files
 def test_a_recording_follows_its_folder_to_a_new_name(tmp_path):
     with recording(tmp_path / "take") as recorder:
         renamed, before = (tmp_path / "take").rename(tmp_path / "monday"), recorder.frames

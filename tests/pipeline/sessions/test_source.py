@@ -26,7 +26,7 @@ from tests.pipeline.sessions.scripted import (
     steady,
 )
 from tests.pipeline.sources.contract import SourceContract
-from tests.systems import program
+from tests.systems import moves_open_files, program
 
 FORMAT_1 = Path(__file__).with_name("format_1")  # never made anew: every later release must open it
 
@@ -42,6 +42,7 @@ def append(path, **event):
         file.write(json.dumps(event) + "\n")
 
 
+@moves_open_files
 def test_a_replay_seeks_and_reads_its_events_after_its_folder_is_renamed(folder):
     with opened(folder) as source:
         frames, events = list(source), list(source.session.log.events())

@@ -12,6 +12,7 @@ from pipeline.sessions.session import open_session
 from pipeline.sessions.writer import SessionWriter
 from tests.media import picture_number, write_video
 from tests.pipeline.sessions.scripted import numbers, record_everything, replay
+from tests.systems import moves_open_files
 
 WAIT = {"timeout": 30_000}
 CTRL = Qt.KeyboardModifier.ControlModifier
@@ -177,6 +178,7 @@ def test_the_dialog_cancels_and_reports_a_failure(start, qtbot, folder, monkeypa
     qtbot.waitUntil(lambda: "does not exist" in dialog.message.text(), **WAIT)
 
 
+@moves_open_files
 def test_a_label_goes_to_the_open_session_after_its_folder_is_renamed(start, qtbot, folder):
     window, _ = start(folder)
     go_to(qtbot, window, 6)

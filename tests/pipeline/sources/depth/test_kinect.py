@@ -16,6 +16,7 @@ from pipeline.sources.depth.sensors import check_drivers, find_sensors
 from tests.media import numbered_picture, picture_number
 from tests.pipeline.sources.contract import SourceContract
 from tests.pipeline.sources.drivers import plug_in_fakenect, write_fakenect
+from tests.systems import needs_linux
 
 ONE_METRE, TWO_METRES = 742, 916  # raw values, by the built-in curve
 
@@ -99,6 +100,7 @@ def test_a_kinect_is_listed(kinect):
     assert all(finding.ok for finding in check_drivers())
 
 
+@needs_linux("it expects Debian's package names")
 def test_missing_drivers_come_with_their_packages(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENNI2_REDIST", str(tmp_path))
     monkeypatch.setenv("KINESIGHT_FREENECT", str(tmp_path / "libfreenect.so"))

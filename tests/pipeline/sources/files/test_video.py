@@ -10,6 +10,7 @@ from pipeline.sources.files.video import VideoSource
 from pipeline.urls import public_url, url_key
 from tests.media import picture_number, write_video
 from tests.pipeline.sources.contract import SourceContract
+from tests.systems import program
 
 CONTAINERS = [("mp4", "libx264"), ("mkv", "libx264"), ("ts", "libx264"), ("avi", "mjpeg")]
 
@@ -26,7 +27,7 @@ def read_all(source):
 
 
 def ffmpeg(*arguments):
-    subprocess.run(["ffmpeg", "-loglevel", "error", *map(str, arguments)], check=True)
+    subprocess.run([program("ffmpeg"), "-loglevel", "error", *map(str, arguments)], check=True)
 
 
 class TestFile(SourceContract):
