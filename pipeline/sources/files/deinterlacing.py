@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import chain, groupby
 
 import av
+from av.filter import Graph
 
 
 def deinterlaced(pictures: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
@@ -21,7 +22,7 @@ def deinterlaced(pictures: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
 
 def _bwdif(pictures: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
     first = next(pictures)
-    graph = av.filter.Graph()
+    graph = Graph()
     graph.link_nodes(
         graph.add_buffer(width=first.width, height=first.height, format=first.format, time_base=Fraction(1)),
         graph.add("bwdif", "mode=send_frame:deint=interlaced"),

@@ -39,7 +39,7 @@ class Timeline:
         shift = step = 0
         for item, following in pairwise(chain(items, [None])):
             assert item is not None
-            stated, coming = item.pts, following and following.pts
+            stated, coming = item.pts, None if following is None else following.pts
             if last is None:
                 believed, item.pts = stated, (stated or 0) if start is None else start
                 shift = item.pts - (stated or 0)
@@ -136,7 +136,7 @@ def _is_joined(container: av.container.InputContainer, index: int) -> bool:
         return False
     stream, stamps = container.streams[index], []
     for probe in range(_PROBES):
-        container.seek(container.size * probe // _PROBES, unsupported_byte_offset=True)
+        container.seek((container.size or 0) * probe // _PROBES, unsupported_byte_offset=True)
         stamps += [p.dts for p in islice(_whole_packets(container, index), 1) if p.dts is not None]
     stated_end = (stream.start_time or 0) + (stream.duration or 0)
     return stamps != sorted(stamps) or max(stamps, default=0) > stated_end
@@ -161,7 +161,7 @@ def _as_shown(packets: Iterable[av.Packet[Any]]) -> Iterator[_Packet]:
     yield from sorted(group, key=lambda each: each.pts or 0)
 
 
-def _can_be_timed(keyframe: av.Packet[Any]) -> bool:
+def _can_be_timed(keyframe: Any) -> bool:
     """Without timestamps, only an IDR picture is sure to be shown in the place where it is stored."""
     idr = _IDR.get(keyframe.stream.cctx.name)
     return keyframe.pts is not None or (idr is not None and re.search(idr, bytes(keyframe)) is not None)
