@@ -2,6 +2,8 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli import app
+from app.commands.values import model_option
+from pipeline.analyzers.signs.spec import VOCABULARY
 from pipeline.opening import canonical, open_source
 from tests.media import write_video
 
@@ -19,6 +21,13 @@ def test_choices_and_endings_work_in_upper_case(kinesight, tmp_path):
     )
     assert kinesight("export", session / "session.json", tmp_path / "a", "--format", "CSV").returncode == 0
     assert (tmp_path / "a").read_text(encoding="utf-8-sig").startswith("type,")
+
+
+def test_a_shipped_vocabulary_is_named_in_any_case():
+    assert [model_option(VOCABULARY, typed) for typed in ("ISL-Emergency", "My.SIGNS")] == [
+        "isl-emergency",
+        "My.SIGNS",
+    ]
 
 
 def test_a_calibration_file_may_end_in_upper_case(tmp_path):

@@ -1,12 +1,22 @@
 """The signs model, as the rest of the program knows it."""
 
+from pathlib import Path
+
 from pipeline.analyzers.signs.events import SignEvent
 from pipeline.model.spec import ModelSpec
 from pipeline.options import Option, Options
 from pipeline.sources.base import SourceInfo
 
+
+def _vocabulary(typed: str) -> str:
+    """A shipped one may be named in any letter case."""
+    from pipeline.analyzers.signs.catalog import SHIPPED
+
+    return typed.lower() if typed.lower() in SHIPPED and not Path(typed).is_file() else typed
+
+
 VOCABULARY: Option[str | None] = Option(
-    "--signs", None, "A vocabulary's name, or a file from `teach`.", "FILE", needs="signs"
+    "--signs", None, "A vocabulary's name, or a file from `teach`.", "FILE", parse=_vocabulary, needs="signs"
 )
 
 
