@@ -27,8 +27,10 @@ class RaiseSettings:
     below_shoulders: tuple[float, float] = (1.1, 0.7)
     above_elbow: tuple[float, float] = (-0.3, 0.0)
     facing: tuple[float, float] = (0.3, 0.6)  # how much of that width the camera sees, from the front
+    bare_wrist: tuple[float, float] = (0.7, 0.95)  # the visibility of a wrist whose hand is not found
     travel: tuple[float, float] = (0.1, 0.3)  # of the hand about the shoulders, within `travel_s`
     travel_s: float = 1.0
+    new_s: float = 0.4
     visible: float = 0.5
     trunk: float = 1.5  # from the shoulders to the hips
     palm: float = 0.27  # from the wrist to the middle knuckle
@@ -62,7 +64,8 @@ class RaisedHands:
             return 0.0
         path = self._paths.setdefault((person.id, SIDES[arm]), deque())
         path.append((time_s, xy[0], xy[1]))
-        if hand is not None and hand.pose not in _RESTING_POSES:
+        is_new = time_s - path[0][0] < SETTINGS.new_s  # it may have been raised from out of view
+        if hand is not None and (is_new or hand.pose not in _RESTING_POSES):
             return raised
         return raised * _ramp(max(math.dist(xy, earlier[1:]) for earlier in path), SETTINGS.travel)
 
@@ -72,12 +75,13 @@ def _on_a_body(body: NDArray[np.float64], arm: int, hand: Hand | None) -> tuple[
     (left, right), neck = body[SHOULDERS, :2], body[SHOULDERS, :2].mean(axis=0)
     width = max(math.dist(left, right), math.dist(neck, body[HIPS, :2].mean(axis=0)) / SETTINGS.trunk, 1)
     if hand is not None:
-        at = np.array(hand.xy)
+        at, seen = np.array(hand.xy), 1.0
     elif body[WRISTS[arm], 2] > SETTINGS.visible:
         at = body[[WRISTS[arm], INDEX_FINGERS[arm]], :2].mean(axis=0)
+        seen = _ramp(body[WRISTS[arm], 2], SETTINGS.bare_wrist)
     else:
         return 0.0, None
-    raised = _ramp((at[1] - neck[1]) / width, SETTINGS.below_shoulders)
+    raised = seen * _ramp((at[1] - neck[1]) / width, SETTINGS.below_shoulders)
     if body[ELBOWS[arm], 2] > SETTINGS.visible:
         raised *= _ramp((body[ELBOWS[arm], 1] - at[1]) / width, SETTINGS.above_elbow)
     return raised * _ramp((left[0] - right[0]) / width, SETTINGS.facing), ((at - neck) / width).tolist()

@@ -103,9 +103,10 @@ class BodyTrack:
         head = self.head
         beside, below = abs(hand.x - head.x) / head.side, (hand.y - head.y) / head.side
         neck = (self.xy[1] - head.y) / head.side
-        return bool(
-            self.showed_face and hand.side < 1.5 * head.side and beside < 0.3 and -0.3 < below < neck + 0.2
-        )
+        # With a wrist out of sight, a large one may well be real, and held out before the face.
+        largest = 2.5 if self.visibility[WRISTS].min() > SETTINGS.visible else 1.5
+        is_there = beside < 0.3 and -0.3 < below < neck + 0.2
+        return bool(self.showed_face and is_there and hand.side < largest * head.side)
 
     def matches(self, points: NDArray[np.float32]) -> bool:
         """Whether these landmarks lie on this body."""
@@ -157,9 +158,11 @@ class Bodies:
     def look(self, picture: Picture, crop: Crop, showed_face: bool = False) -> None:
         """Start on the body in a crop, if there is one and it is new."""
         found = self._landmarker(picture.rgb, crop)
-        if found.score >= SETTINGS.body_score and not any(t.matches(found.points) for t in self.tracks):
-            self.tracks.append(BodyTrack(found, picture, showed_face))
-            self._find_face(self.tracks[-1], picture)
+        if found.score < SETTINGS.body_score or any(known.matches(found.points) for known in self.tracks):
+            return
+        if (track := BodyTrack(found, picture, showed_face)).px_per_m >= SETTINGS.min_px_per_m:
+            self.tracks.append(track)
+            self._find_face(track, picture)
 
     def _measure(self, track: BodyTrack, picture: Picture, crop: Crop | None) -> None:
         found = self._landmarker(picture.rgb, crop or BodyLandmarker.next_crop(track.points))

@@ -45,6 +45,7 @@ def group(bodies: Sequence[BodyTrack], hands: Sequence[HandTrack]) -> list[Group
     costs = np.array([[[_cost(hand, body, arm) for arm in (0, 1)] for body in bodies] for hand in hands])
     nearest = costs.min(axis=2, keepdims=True)
     costs = np.where(nearest > nearest.min(axis=1, keepdims=True) + SETTINGS.other_body_m, _NEVER, costs)
+    costs = np.where(costs > nearest + SETTINGS.other_arm_m, _NEVER, costs)
     for row, column in zip(*linear_sum_assignment(costs.reshape(len(hands), -1)), strict=True):
         if costs[row, column // 2, column % 2] < _NEVER:
             groups[column // 2].hands[SIDES[column % 2]] = hands[row]

@@ -20,8 +20,10 @@ class PoseSettings:
     # A fingertip's distance from the wrist, over its knuckle's: near 1.8 when straight, and 0.8 in a fist.
     extended: float = 1.4
     curled: float = 1.3
+    bent: float = 0.85  # the index finger's over the middle finger's; 0.93 when both are straight
     thumb_clear: float = 0.4  # of the thumb's tip from the curled fingers
     thumb_folded: float = 0.75  # of the thumb's tip from the little finger's knuckle
+    thumb_spread: float = 1.0  # the same
     thumb_tilt_degrees: float = 50.0
     touching: float = 0.2  # between the tips of the thumb and the index finger
     apart: float = 0.9
@@ -32,23 +34,25 @@ SETTINGS = PoseSettings()
 
 
 def pose_of(points: NDArray[np.float32], world_m: NDArray[np.float32]) -> Pose | None:
-    """`points` are in the picture, which says where up is. `world_m` gives the shape."""
-    reach = _lengths(world_m[_TIPS] - world_m[WRIST]) / _lengths(world_m[_KNUCKLES] - world_m[WRIST])
+    """`points` are in the picture, which says where up is, and `world_m` are the same in metres."""
+    # The network places the two apart. The picture's are truer across the view, and the world's in depth.
+    reach = (_reach(points) + _reach(world_m)) / 2
     fingers = "".join(
         "|" if one > SETTINGS.extended else "." if one < SETTINGS.curled else "?" for one in reach
     )
-    thumb = (world_m - world_m[THUMB_TIP]) / _palm(world_m)
-    if fingers.endswith("|||") and pinch_of(points, world_m) > SETTINGS.ok_pinch:
+    from_thumb = _lengths(world_m - world_m[THUMB_TIP]) / _palm(world_m)
+    index_is_bent = reach[0] < SETTINGS.bent * reach[1]
+    if fingers.endswith("|||") and index_is_bent and pinch_of(points, world_m) > SETTINGS.ok_pinch:
         return "ok"
     match fingers:
         case "||||":
-            return "palm" if math.hypot(*thumb[_LITTLE_KNUCKLE]) > SETTINGS.thumb_folded else None
+            return "palm" if from_thumb[_LITTLE_KNUCKLE] > SETTINGS.thumb_folded else None
         case "||..":
-            return "victory"
+            return "victory" if from_thumb[_LITTLE_KNUCKLE] < SETTINGS.thumb_spread else None
         case "|...":
             return "point"
         case "....":
-            clear = _lengths(thumb[_INDEX_AND_MIDDLE_JOINTS]).min() > SETTINGS.thumb_clear
+            clear = from_thumb[_INDEX_AND_MIDDLE_JOINTS].min() > SETTINGS.thumb_clear
             return _thumb_pose(points) if clear else "fist"
     return None
 
@@ -66,6 +70,10 @@ def _thumb_pose(points: NDArray[np.float32]) -> Pose | None:
     if math.degrees(math.atan2(abs(dx), abs(dy))) > SETTINGS.thumb_tilt_degrees:
         return None
     return "thumb_up" if dy < 0 else "thumb_down"
+
+
+def _reach(points: NDArray[np.float32]) -> NDArray[np.float32]:
+    return _lengths(points[_TIPS] - points[WRIST]) / _lengths(points[_KNUCKLES] - points[WRIST])
 
 
 def _palm(world_m: NDArray[np.float32]) -> float:

@@ -35,6 +35,7 @@ class PeopleSettings:
 
     body_score: float = 0.5
     body_detection_score: float = 0.75  # below this, the detector takes hands for bodies
+    min_px_per_m: float = 20.0  # on fewer, the networks see people in noise
     body_still_s: float = 1.0
     body_moving_s: float = 0.15
     body_change_m2: float = 0.02  # of change that no hand explains, at which a body counts as moving
@@ -59,6 +60,7 @@ class PeopleSettings:
     keep_arm_m: float = 0.05
     handedness_memory: float = 0.85  # the weight that earlier votes keep at each measurement
     other_body_m: float = 0.15  # a hand goes to no body that costs this much more than another
+    other_arm_m: float = 0.33  # nor to such an arm
     pair_m: float = 0.7  # within which two hands without a body are one person's
 
     # Giving a person a number costs the Hellinger distance between their colours, and these.

@@ -43,9 +43,10 @@ def drop_phantoms(bodies: Bodies, hands: Hands) -> None:
     """Both landmark networks can hold on to what is no hand or body, if nothing else is asked."""
     sure = [hand for hand in hands.tracks if hand.measured_s - hand.sure_s <= SETTINGS.hand_unsure_s]
     bodies.tracks = [b for b in bodies.tracks if b.showed_face or not any(_covers(h, b) for h in sure)]
+    whole = [hand for hand in hands.tracks if not any(_is_part(hand, other) for other in sure)]
     hands.tracks = [
         hand
-        for hand in hands.tracks
+        for hand in whole
         if any(_at_a_wrist(hand, body) for body in bodies.tracks)
         or (hand in sure and not any(_is_face(hand, body) for body in bodies.tracks))
     ]
@@ -67,6 +68,11 @@ def _search(
 def _covers(hand: HandTrack, body: BodyTrack) -> bool:
     """A raised fist looks like a head on a trunk, but one of a body too small for the hand."""
     return hand.px_per_m > 2 * body.px_per_m and math.dist(hand.xy, body.points[NOSE]) < hand.crop.side / 2
+
+
+def _is_part(hand: HandTrack, other: HandTrack) -> bool:
+    """Seen closely enough, two fingers look like a hand."""
+    return hand.crop.side < other.crop.side / 3 and math.dist(hand.xy, other.crop.xy) < other.crop.side / 2
 
 
 def _at_a_wrist(hand: HandTrack, body: BodyTrack) -> bool:

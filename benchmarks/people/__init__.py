@@ -1,0 +1,1 @@
+"""The people model and the gesturer on colour, scored by their events."""
