@@ -20,7 +20,8 @@ class OscControl:
         self._sender: OscSender | None = None
         self._changes = 0
         self.ask = action(context.window, "Send OSC to…", self._ask)
-        self.button = QToolButton(toolTip="Choose where events are sent as OSC messages", autoRaise=True)
+        self.button = QToolButton(autoRaise=True)
+        self.button.setToolTip("Choose where events are sent as OSC messages")
         self.button.clicked.connect(self._ask)
         self.dialog = QInputDialog(context.window)
         self.dialog.setWindowTitle("Send OSC")

@@ -27,6 +27,8 @@ def command_times(footage: Footage) -> Iterator[tuple[str, float]]:
     yield "Read JPEG images", seconds_of("run", footage.photos())
     yield "Read a video with depth", seconds_of("run", room, "--depth", depth)
     yield "Face", seconds_of("run", signer, "--track", f"{left},{top},{right - left},{bottom - top}")
+    yield "People", seconds_of("run", signer, "--models", "people")
+    yield "Gesturer on colour", seconds_of("run", signer, "--models", "gesturer")
     yield "Gesturer", seconds_of("run", room, "--depth", depth, "--models", "gesturer")
     yield "Signs", seconds_of("run", signer, "--models", "signs")
     yield "Vehicles", seconds_of("run", street, "--models", "vehicles")

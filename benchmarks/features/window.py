@@ -54,6 +54,7 @@ def window_times(footage: Footage) -> Iterator[tuple[str, float]]:
         "Analyse: face",
         analysis_s(Request(str(signer), Options().set(TRACK, Target((left, top, right, bottom))), ())),
     )
+    yield "Analyse: people", analysis_s(Request(str(signer), models=("people",)))
     yield "Analyse: gesturer", analysis_s(Request(str(room), Options(depth=depth), ("gesturer",)))
     yield "Analyse: signs", analysis_s(Request(str(signer), models=("signs",)))
     yield "Analyse: vehicles", analysis_s(Request(str(street), models=("vehicles",)))

@@ -37,7 +37,7 @@ class _Detector:
         scores = sigmoid(logits[:, 0])
         kept = np.flatnonzero(scores >= min_score)
         # The rows of each are its centre, its size, and then the keypoints.
-        rows = offsets[kept].reshape(len(kept), offsets.shape[1] // 2, 2) / self._network.size_px
+        rows = offsets[kept].reshape(len(kept), offsets.shape[1] // 2, 2) / np.float32(self._network.size_px)
         rows[:, 0] += self._anchors[kept]
         rows[:, 2:] += self._anchors[kept, None]
         found = []

@@ -81,7 +81,7 @@ class BodyLandmarker:
     def __call__(self, picture_rgb: NDArray[np.uint8], crop: Crop) -> BodyLandmarks:
         raw, score, mask, heat, world = self._network.run(picture_rgb, crop, replicate=True)
         rows = raw.reshape(-1, 5)[: BODY_POINTS + 2]  # x, y, z, visibility and presence
-        points = crop.to_picture(_refined(rows[:, :2] / self._network.size_px, heat))
+        points = crop.to_picture(_refined(rows[:, :2] / np.float32(self._network.size_px), heat))
         visibility = sigmoid(rows[:BODY_POINTS, 3])
         world_m = _upright(world, crop)[:BODY_POINTS]
         return BodyLandmarks(points, visibility, world_m, float(score[0]), crop, mask[..., 0])

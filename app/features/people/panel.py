@@ -19,7 +19,7 @@ class PersonRow(QWidget):
         super().__init__()
         self.title = label()
         self.poses = {side: label() for side in SIDES}
-        self.pinches = {side: QProgressBar(maximum=100, textVisible=False, toolTip="Pinch") for side in SIDES}
+        self.pinches = {side: QProgressBar(maximum=100, textVisible=False) for side in SIDES}
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 4, 0, 0)
         grid.setVerticalSpacing(2)

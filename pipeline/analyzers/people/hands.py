@@ -63,7 +63,7 @@ class HandTrack:
                 self.change = patch_change(self._patch, self._look(picture))
         if self.change > SETTINGS.hand_jump_change:
             palm_px = self.crop.side * _PALM_SIDE
-            place = arrival(before, picture, start + self._step / 2, palm_px, self._colour)
+            place = arrival(before, picture, start + self._step / np.float32(2), palm_px, self._colour)
             centre = self.points[:, :2].mean(axis=0)
             if place is not None and math.dist(place, centre) > palm_px / 2:
                 self._shift(place - centre)

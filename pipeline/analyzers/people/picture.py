@@ -43,8 +43,7 @@ class Picture:
 
     def holds(self, points: NDArray[np.float32]) -> NDArray[np.bool_]:
         """Which points are inside it."""
-        inside: NDArray[np.bool_] = ((points[..., :2] >= 0) & (points[..., :2] < self.size_wh)).all(axis=-1)
-        return inside
+        return np.asarray(((points[:, :2] >= 0) & (points[:, :2] < self.size_wh)).all(axis=1))
 
     def cut_grey(self, crop: Crop, size_px: int) -> NDArray[np.uint8]:
         step = self.grey_px

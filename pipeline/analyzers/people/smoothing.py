@@ -1,6 +1,7 @@
 """The One Euro filter (Casiez, Roussel and Vogel, 2012): steady at rest, and prompt in motion."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,7 @@ class OneEuro:
         return smooth
 
 
-def _gain(cutoff_hz: NDArray[np.float32] | float, elapsed_s: float) -> NDArray[np.float32] | float:
+def _gain(cutoff_hz: Any, elapsed_s: float) -> Any:
+    """Of a first-order low-pass filter, for one cutoff or an array of them."""
     turn = 2 * math.pi * cutoff_hz * elapsed_s
     return turn / (1 + turn)
