@@ -68,8 +68,9 @@ def main() -> NoReturn:
         words.insert(0, "window")
     set_up_libraries(training=words[0] == "train")
     sys.argv[1:] = ["--debug"] * ("--debug" in sys.argv) + words  # only there does Windows get its * expanded
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     code = 0
     try:
         command.main(prog_name="kinesight")

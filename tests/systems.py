@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -13,6 +14,8 @@ def needs_linux(reason):
 
 sends_signals = needs_linux("it sends a signal, and Windows would just kill the process")
 moves_open_files = needs_linux("Windows refuses to rename or delete a folder that has open files")
+needs_openni = needs_linux("it uses Debian's OpenNI2")
+needs_torch = pytest.mark.skipif(find_spec("torch") is None, reason="needs PyTorch, from the `train` extra")
 
 
 def program(name):

@@ -14,7 +14,9 @@ def kinesight():
     """Runs the real command. The result also has `events`, parsed from stdout where it holds them."""
 
     def run(*arguments, **settings):
-        done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **settings)
+        done = subprocess.run(
+            [*COMMAND, *map(str, arguments)], capture_output=True, encoding="utf-8", **settings
+        )
         done.events = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
         assert "Traceback" not in done.stderr
         return done

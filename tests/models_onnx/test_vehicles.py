@@ -1,6 +1,5 @@
 import cv2
 import numpy as np
-import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -72,9 +71,7 @@ def test_finds_each_of_120_vehicles(detect, data):
 
 
 def test_another_kind_of_model_is_refused_by_name(tmp_path):
-    model = onnx.load(SHIPPED)
-    onnx.helper.set_model_props(model, {})
-    onnx.save(model, tmp_path / "other.onnx")
+    (tmp_path / "other.onnx").write_bytes(SHIPPED.read_bytes().replace(b"vehicles", b"bicycles"))
     with pytest.raises(ModelError, match=r"other\.onnx is not a vehicle model"):
         VehicleModel(tmp_path / "other.onnx")
 

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from pipeline.model import registry
 from pipeline.opening import open_source
 from tests.app.conftest import COMMAND
 from tests.cameras import NetworkCamera
@@ -132,7 +133,9 @@ def test_without_a_recording_a_stream_that_is_down_is_an_error(kinesight, camera
 
 
 def test_an_address_without_its_scheme_does_not_show_its_password(kinesight):
-    assert kinesight("run", "admin:hunter2@camera/live").stderr == "error: camera/live does not exist.\n"
+    assert (
+        kinesight("run", "admin:hunter2@camera/live").stderr == f"error: camera{os.sep}live does not exist.\n"
+    )
 
 
 @needs_linux("other systems always have a display")
@@ -160,7 +163,7 @@ def test_help_imports_nothing_slow():
 def test_doctor_runs_every_model(kinesight):
     done = kinesight("doctor")
     assert done.returncode == 0
-    assert done.stdout.count("runs on") == 4
+    assert done.stdout.count("runs on") == len(registry.specs())
 
 
 @needs_linux("only there can a file's name be other than Unicode")

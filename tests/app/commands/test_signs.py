@@ -5,6 +5,7 @@ import pytest
 from pipeline.analyzers.signs.vocabulary import load_vocabulary
 from pipeline.sessions.labels import Label, LabelBook
 from tests.signs_media import drawn_frames, write_pictures, write_sign
+from tests.systems import needs_torch
 
 
 def labels(done):
@@ -31,7 +32,7 @@ def test_teach_then_classify_with_short_mixed_clips_strays_and_any_script(kinesi
     assert set(load_vocabulary(output).labels) == {"left", "右", "فوق"}
 
 
-@pytest.mark.parametrize("command", ["teach", "train signs"])
+@pytest.mark.parametrize("command", ["teach", pytest.param("train signs", marks=needs_torch)])
 def test_one_sign_alone_is_refused(kinesight, tmp_path, command):
     write_sign(tmp_path / "clips" / "up" / "a.mp4", "up")
     done = kinesight(*command.split(), tmp_path / "clips", "--output", tmp_path / "my.signs")
@@ -69,6 +70,7 @@ def test_a_vocabulary_that_cannot_be_used_is_explained(kinesight, tmp_path, name
     assert done.returncode == 1 and cause in done.stderr
 
 
+@needs_torch
 def test_train_fusion_writes_a_vocabulary_for_colour_and_depth(kinesight, tmp_path):
     for sign in ("left", "up"):
         for seed in range(2):

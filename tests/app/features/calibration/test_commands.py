@@ -17,6 +17,7 @@ from pipeline.opening import open_source
 from pipeline.sources.demo.camera import FLOOR
 from tests.calibration.scenes import DISPARITY
 from tests.media import write_video
+from tests.systems import needs_openni
 
 RECTANGLE = [word for xy in ("20,110", "140,110", "100,40", "60,40") for word in ("--point", xy)]
 
@@ -165,6 +166,7 @@ def test_pairs_are_matched_by_name_or_by_folder(tmp_path):
     assert roles == {"1": ["color", "infrared"], "2": ["color", "infrared"], "3": ["color", "disparity"]}
 
 
+@needs_openni
 def test_a_session_keeps_a_recordings_frames_and_its_calibration(data, tmp_path, kinesight):
     recording = data / "depth/oni/kinect_test.oni"
     calibrate("floor", recording)

@@ -11,9 +11,9 @@ from pipeline.sources.base import Damaged, Disconnected, SourceError
 from pipeline.sources.depth.openni import OpenNISource
 from tests.pipeline.sources.contract import SourceContract
 from tests.pipeline.sources.drivers import record_again
-from tests.systems import needs_linux
+from tests.systems import needs_openni
 
-pytestmark = needs_linux("it uses Debian's OpenNI2, with its Dummy device")
+pytestmark = needs_openni
 
 
 @pytest.fixture
