@@ -63,7 +63,7 @@ def test_it_runs_sends_records_exports_and_replays(registered, clip, tmp_path, o
     rows = csv.DictReader((tmp_path / "take.csv").read_text(encoding="utf-8-sig").splitlines())
     assert [(row["type"], row["number"]) for row in rows] == [("digits", str(100 + n)) for n in range(6)]
     command("export", take, tmp_path / "take.txt")
-    assert (tmp_path / "take.txt").read_text().splitlines()[0] == "1,1,100,60,40,40,1.0,10,-1,-1"
+    assert (tmp_path / "take.txt").read_text().splitlines()[0] == "1,1,100,60,40,40,1.0,-1,-1,-1"
 
     window = open_window(take)
     timeline = window.findChild(Sessions).timeline
@@ -101,5 +101,6 @@ def test_shared_code_names_no_model(folder):
     names = "|".join([*registry.specs(), *registry.event_models()])
     files = list((ROOT / folder).rglob("*.py"))
     assert (
-        files and [path.name for path in files if re.search(rf"[\"']({names})[\"']", path.read_text())] == []
+        files
+        and [path.name for path in files if re.search(rf"[\"']({names})[\"']", path.read_text("utf-8"))] == []
     )

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 from itertools import count
 from pkgutil import resolve_name
@@ -140,10 +141,10 @@ def test_a_model_that_is_off_has_no_thread_and_one_that_cannot_be_fed_says_why(o
 
 
 def test_a_bad_file_gets_a_plain_message_and_a_dropped_one_then_plays(open_window, until, tmp_path):
-    bad = tmp_path / "<b>notes.mp4"
+    bad = tmp_path / ("&lt;notes.mp4" if os.name == "nt" else "<b>notes.mp4")  # Windows allows no <
     bad.write_text("no video here")
     window = open_window(bad)
-    assert "<b>notes.mp4 is not a video" in window.banner.message.text()
+    assert f"{bad.name} is not a video" in window.banner.message.text()
     assert window.banner.message.textFormat() is Qt.TextFormat.PlainText
     dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(str(write_video(tmp_path / "good 東京.mp4")))])
@@ -165,7 +166,9 @@ def test_layout_choices_and_recent_files_are_remembered(open_window, tmp_path):
     assert (again.player.models, again.controls.mirror.isChecked()) == (set(), True)
     assert again.toolbar.isVisible() and not again.performance.isVisible()
     again.sources.recent.aboutToShow.emit()
-    assert [entry.text().rpartition("/")[2] for entry in again.sources.recent.actions()] == ["a, b && c.mp4"]
+    assert [entry.text().rpartition(os.sep)[2] for entry in again.sources.recent.actions()] == [
+        "a, b && c.mp4"
+    ]
 
 
 def test_a_stream_that_drops_says_so_and_its_password_is_kept_nowhere(open_window, until, user_folders):

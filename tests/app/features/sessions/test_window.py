@@ -163,6 +163,7 @@ def test_the_dialog_exports_a_span_and_asks_before_it_replaces(start, qtbot, fol
     assert {row["frame"] for row in rows} == {"15", "16", "17", "18"}
 
 
+@moves_open_files
 def test_the_dialog_cancels_and_reports_a_failure(start, qtbot, folder, monkeypatch):
     _, sessions = start(folder)
     sessions.export.trigger()
