@@ -14,6 +14,7 @@ import typer
 
 from app.commands import calibrate, train
 from app.commands.classify import classify
+from app.commands.count import count
 from app.commands.doctor import doctor
 from app.commands.export import export
 from app.commands.teach import teach
@@ -34,6 +35,7 @@ app = typer.Typer(
 )
 app.command("window", help="Open the window: on a camera if there is one, else on the demo.")(watch_command())
 app.command("run", help="Run without a window, and print events as JSON Lines.")(watch_command())
+app.command()(count)
 app.command()(export)
 app.command()(teach)
 app.command()(classify)

@@ -99,6 +99,10 @@ def _stored(path: Path, options: Options) -> Source:
     if not path.exists():
         # It may be a camera's address that lacks its rtsp://, with a password in it.
         raise SourceError(without_secrets(f"{path} does not exist."))
+    if path.suffix.lower() == ".study" and path.is_file():
+        from pipeline.traffic.source import STUDY_CAMERA, StudySource
+
+        return StudySource(path, options[STUDY_CAMERA])
     if is_session(path):
         return SessionSource(path)
     if path.suffix.lower() == ".oni":

@@ -105,6 +105,10 @@ class Player(QObject):
         self._ticket += 1
         self._close_engine()
 
+    def pause(self) -> None:
+        if self.engine is not None and self.engine.live:
+            self.engine.capture.pause(True)
+
     def seek(self, time_s: float) -> None:
         if self.engine is not None and self.engine.live and not self.engine.info.live:
             self.engine.capture.seek(time_s)

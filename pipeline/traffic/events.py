@@ -1,18 +1,10 @@
-"""What counting reports, and what it reads from a model's events."""
+"""What counting reports while it runs."""
 
 from collections.abc import Iterator
-from typing import ClassVar, Protocol, runtime_checkable
+from typing import ClassVar
 
 from pipeline.events import Event, Mark, OscMessage, Scale
-from pipeline.traffic.crossings import Direction, Line
-
-
-@runtime_checkable
-class WatchesLines(Protocol):
-    """An event that says which lines were watched on its frame."""
-
-    @property
-    def lines(self) -> tuple[Line, ...]: ...
+from pipeline.traffic.crossings import Direction
 
 
 class CrossingEvent(Event, frozen=True, kw_only=True, tag="crossing"):
@@ -23,6 +15,8 @@ class CrossingEvent(Event, frozen=True, kw_only=True, tag="crossing"):
     id: int
     label: str
     direction: Direction
+    name: str | None = None  # of the line
+    speed_kmh: float | None = None
 
     def mark(self) -> Mark:
         return Mark(self.time, self.time, f"{self.label} {self.direction}")

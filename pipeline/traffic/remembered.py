@@ -1,35 +1,36 @@
-"""The counting lines that are remembered for each source."""
+"""The lines and zones that are remembered for each source."""
 
 import msgspec
 
+from calibration.model import Size
 from pipeline.errors import KinesightError
 from pipeline.memory import remembered_file
 from pipeline.sources.base import SourceInfo
 from pipeline.storage import write_json
 from pipeline.traffic.crossings import Line
+from pipeline.traffic.site import CountLine, Site, Zone
 
 
-class _Lines(msgspec.Struct):
+class _Places(msgspec.Struct):
     version: int
-    size_wh: tuple[int, int]
-    lines: tuple[Line, ...]
+    size_wh: Size
+    lines: tuple[CountLine | Line, ...]  # version 1 has the bare ends
+    zones: tuple[Zone, ...] = ()
 
 
-def recall_lines(source: SourceInfo) -> tuple[Line, ...]:
+def recall_site(source: SourceInfo) -> Site:
     """Scaled to the source's present size, since a camera may be opened at another resolution."""
     path = remembered_file("lines", source.key)
     if not path.exists():
-        return ()
+        return Site(size_wh=source.size_wh)
     try:
-        kept = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=_Lines)
-        sx, sy = (now / then for now, then in zip(source.size_wh, kept.size_wh, strict=True))
-    except (ValueError, msgspec.DecodeError, ZeroDivisionError) as error:
+        kept = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=_Places)
+        lines = tuple(line if isinstance(line, CountLine) else CountLine(line) for line in kept.lines)
+        return Site(size_wh=kept.size_wh, lines=lines, zones=kept.zones).rescaled(source.size_wh)
+    except (ValueError, msgspec.DecodeError) as error:
         raise KinesightError(
             f"the counting lines in {path} cannot be read ({error}). Delete that file."
         ) from None
-    return tuple(
-        (x1 * sx, y1 * sy, x2 * sx, y2 * sy) for x1, y1, x2, y2 in kept.lines if (x1, y1) != (x2, y2)
-    )
 
 
 def in_use_note(source: SourceInfo) -> str:
@@ -37,7 +38,7 @@ def in_use_note(source: SourceInfo) -> str:
     return f"Using the counting lines remembered for {source.name}."
 
 
-def remember_lines(source: SourceInfo, lines: tuple[Line, ...]) -> None:
+def remember_site(source: SourceInfo, site: Site) -> None:
     path = remembered_file("lines", source.key)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_json(path, _Lines(1, source.size_wh, lines))
+    write_json(path, _Places(2, site.size_wh, site.lines, site.zones))

@@ -10,10 +10,11 @@ from calibration.road import rectangle, road_from_positions
 from pipeline import calibration_files as files
 from pipeline.memory import content_key
 from pipeline.opening import open_source
-from pipeline.traffic.remembered import recall_lines, remember_lines
+from pipeline.traffic.remembered import recall_site, remember_site
+from pipeline.traffic.site import CountLine, Site
 from tests.media import numbered_picture, write_video
 
-LINES = ((0, 60, 160, 60),)
+LINES = (CountLine((0, 60, 160, 60), "0"),)
 CORNERS = [(20, 110), (140, 110), (100, 40), (60, 40)]
 ROAD = Calibration(road=road_from_positions(CORNERS, rectangle(6, 8), (160, 120), None))
 
@@ -36,7 +37,7 @@ def info_of(path):
 
 def remember(path):
     info = info_of(path)
-    remember_lines(info, LINES)
+    remember_site(info, Site(size_wh=info.size_wh, lines=LINES))
     files.remember(info.key, ROAD)
 
 
@@ -49,7 +50,7 @@ def remember_as_released(path, user_folders):
 
 def remembered(path):
     info = info_of(path)
-    return recall_lines(info), info.calibration
+    return recall_site(info).lines, info.calibration
 
 
 @pytest.mark.parametrize("film", [video, images])
@@ -86,6 +87,6 @@ def test_footage_newer_than_what_was_remembered_by_path_does_not_get_it(tmp_path
     for file in remember_as_released(video(tmp_path, 0), user_folders):
         os.utime(file, (1e9, 1e9))
     info = info_of(video(tmp_path, 1))
-    assert (recall_lines(info), info.calibration) == ((), None)
+    assert (recall_site(info).lines, info.calibration) == ((), None)
     (aside,) = user_folders.rglob("calibrations/*.by-name")
     assert str(aside) in info.warnings[0] and files.load(aside) == ROAD

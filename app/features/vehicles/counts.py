@@ -1,5 +1,6 @@
-"""The vehicles panel's table of counts and its plot of the flow."""
+"""The vehicles panel's tables, and its plot of the flow."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,87 +9,131 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
 from app.features.vehicles.layer import CLASS_COLORS
+from app.theme import MUTED, TEXT
 from app.window.plot import styled_plot
-from models_onnx.vehicles import LABELS
 from pipeline.text import clock
-from pipeline.traffic.crossings import DIRECTIONS, Line
-from pipeline.traffic.tally import Tally
+from pipeline.traffic.counts import Counts
+from pipeline.traffic.crossings import DIRECTIONS
+from pipeline.traffic.tables import ALL_TIME, Cell, Format, movement_matrix, occupancies
+
+Content = tuple[
+    list[str], list[tuple[str, list[Cell]]]
+]  # the columns' titles, and each row's title and cells
 
 _BARS = 24
-_STEPS = {1: "second", 5: "5 seconds", 15: "15 seconds", 60: "minute", 300: "5 minutes", 3600: "hour"}
-_ROW_PX = 22
+_STEPS = {
+    1: "second",
+    5: "5 seconds",
+    15: "15 seconds",
+    60: "minute",
+    300: "5 minutes",
+    3600: "hour",
+    86400: "day",
+}
+_ROW_PX, _SHOWN_ROWS, _TITLE_PX = 22, 8, 130
 
 
-class CountsTable(QTableWidget):
-    """Two rows for each line: in and out."""
+def totals(counts: Counts) -> Content:
+    """Classes that nothing has are left out, for want of room."""
+    met = {label for _, _, label in counts.totals}
+    classes = [label for label in counts.classes if label in met] or counts.classes[:1]
+    return [*(label.capitalize() for label in classes), "All"], [
+        (
+            f"{line.title} {line.way(way)}",
+            [*(counts.totals[line.name, way, c] for c in classes), counts.total(line, way)],
+        )
+        for line in counts.camera.site.lines
+        for way in DIRECTIONS
+    ]
 
+
+def turns(counts: Counts) -> Content:
+    titles = [line.title for line in counts.camera.site.lines]
+    rows = zip(titles, movement_matrix(counts), strict=True)
+    return [f"To {title}" for title in titles], [(f"From {title}", [*row]) for title, row in rows]
+
+
+def stays(counts: Counts) -> Content:
+    return ["Entries", "Mean s", "Longest", "Most in"], [
+        (zone.title, [whole.entries, whole.mean_stay_s, whole.longest_stay_s, whole.most_inside])
+        for zone in counts.camera.site.zones
+        for whole in occupancies(counts, zone, [ALL_TIME])
+    ]
+
+
+def speeds(counts: Counts, form: Format) -> Content:
+    return ["Timed", f"Mean {form.unit}", "85th"], [
+        (
+            f"{line.title} {line.way(way)}",
+            [*form.speeds(c for c in counts.crossings if c.line is line and c.direction == way)],
+        )
+        for line in counts.camera.site.lines
+        for way in DIRECTIONS
+    ]
+
+
+class Table(QTableWidget):
     def __init__(self) -> None:
-        super().__init__(0, len(LABELS) + 1)
-        self.setHorizontalHeaderLabels([*(label.title() for label in LABELS), "All"])
-        for column, label in enumerate(LABELS):
-            if heading := self.horizontalHeaderItem(column):
-                heading.setForeground(CLASS_COLORS[label])
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        super().__init__()
         self.verticalHeader().setDefaultSectionSize(_ROW_PX)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setMaximumWidth(_TITLE_PX)
+        self.verticalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.horizontalHeader().setMinimumSectionSize(28)
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the keys belong to the player
         self.setShowGrid(False)
 
-    def chosen_line(self) -> int | None:
-        rows = self.selectionModel().selectedRows()
-        return rows[0].row() // len(DIRECTIONS) if rows else None
-
-    def show_counts(self, tally: Tally, lines: Sequence[Line]) -> None:
-        rows = [(number, way) for number in range(len(lines)) for way in DIRECTIONS]
-        if len(rows) != self.rowCount():
-            self.setRowCount(len(rows))
-            self.setVerticalHeaderLabels([f"Line {number} {way}" for number, way in rows])
-            shown_px = min(len(rows), 6) * self.verticalHeader().defaultSectionSize()
-            self.setFixedHeight(
-                self.horizontalHeader().sizeHint().height() + shown_px + 2 * self.frameWidth()
-            )
-        for row, (number, way) in enumerate(rows):
-            counts = [tally.totals(lines[number])[label, way] for label in LABELS]
-            for column, count in enumerate([*counts, sum(counts)]):
-                if (cell := self.item(row, column)) is None:
-                    self.setItem(row, column, cell := QTableWidgetItem())
-                    cell.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
-                cell.setText(str(count))
+    def fill(self, content: Content) -> None:
+        columns, rows = content
+        self.setColumnCount(len(columns))
+        self.setRowCount(len(rows))
+        self.setHorizontalHeaderLabels(columns)
+        self.setVerticalHeaderLabels([title for title, _ in rows])
+        for column, title in enumerate(columns):
+            if heading := self.horizontalHeaderItem(column):
+                heading.setForeground(CLASS_COLORS.get(title.lower(), MUTED))
+        for row, (_, cells) in enumerate(rows):
+            for column, cell in enumerate(cells):
+                self.setItem(row, column, item := QTableWidgetItem("–" if cell is None else str(cell)))
+                item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+        shown_px = min(len(rows), _SHOWN_ROWS) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + shown_px + 2 * self.frameWidth())
 
 
 class FlowPlot:
-    """Crossings over time, stacked by class. The bars widen as the run grows long."""
+    """Crossings over time, stacked by class. The bars widen as the footage grows long."""
 
     def __init__(self) -> None:
         self.widget = styled_plot(80)
         self.widget.setXRange(0, _BARS, padding=0.01)
-        self._bars = {
-            label: pg.BarGraphItem(
-                x0=[0], width=0.85, height=[0], brush=CLASS_COLORS[label], pen=pg.mkPen(None)
-            )
-            for label in LABELS
-        }
-        for bars in self._bars.values():
-            self.widget.addItem(bars)
-        self._drawn: object = None
+        self._bars: dict[str, pg.BarGraphItem] = {}
 
-    def draw(self, tally: Tally, lines: Sequence[Line]) -> str:
-        """Returns the span of one bar, in words."""
-        step_s = next((step for step in _STEPS if tally.time_s < step * _BARS), max(_STEPS))
-        flow = tally.flow(lines, step_s, min(_BARS, int(tally.time_s // step_s) + 2))
-        flow = [(start_s, counts) for start_s, counts in flow if start_s > -step_s]
-        if flow != self._drawn:
-            self._drawn, tops = flow, np.zeros(len(flow))
-            for label, bars in self._bars.items():
-                heights = np.array([counts[label] for _, counts in flow])
-                bars.setOpts(x0=np.arange(len(flow)), y0=tops, height=heights)
-                tops = tops + heights
-            most = max(2, int(tops.max(initial=0)))
-            self.widget.setYRange(0, 1.1 * most, padding=0)
-            self.widget.getAxis("left").setTicks([[(0, "0"), (most, str(most))]])
-            ticks = [(bar, clock(flow[0][0] + bar * step_s)) for bar in range(4, _BARS, 8)]
-            self.widget.getAxis("bottom").setTicks([ticks])
+    def draw(self, counts: Counts, lines: Sequence[str]) -> str:
+        """Of the lines with those names. Returns the span of one bar, in words."""
+        end_s = counts.seen[-1][1] if counts.seen else 0.0
+        step_s = next((step for step in _STEPS if end_s < step * _BARS), max(_STEPS))
+        first = max(0, int(end_s // step_s) + 1 - _BARS)
+        flow = Counter(
+            (c.user.label, int(c.time_s // step_s)) for c in counts.crossings if c.line.name in lines
+        )
+        tops = np.zeros(_BARS)
+        for label in dict.fromkeys((*counts.classes, *self._bars)):
+            if label not in self._bars:
+                brush, pen = CLASS_COLORS.get(label, TEXT), pg.mkPen(None)
+                self._bars[label] = pg.BarGraphItem(x0=[0], width=0.85, height=[0], brush=brush, pen=pen)
+                self.widget.addItem(self._bars[label])
+            heights = np.array([flow[label, first + bar] for bar in range(_BARS)])
+            self._bars[label].setOpts(x0=np.arange(_BARS), y0=tops, height=heights)
+            tops = tops + heights
+        most = max(2, int(tops.max()))
+        self.widget.setYRange(0, 1.1 * most, padding=0)
+        self.widget.getAxis("left").setTicks([[(0, "0"), (most, str(most))]])
+        self.widget.getAxis("bottom").setTicks(
+            [[(bar, clock((first + bar) * step_s)) for bar in range(4, _BARS, 8)]]
+        )
         return _STEPS[step_s]

@@ -1,6 +1,7 @@
 """Draws vehicles' masks, numbers and trails, and the counting lines."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import cv2
@@ -15,8 +16,9 @@ from models_onnx.vehicles import decode_mask
 from pipeline.analyzers.vehicles.events import Vehicle, VehiclesEvent
 from pipeline.analyzers.vehicles.spec import VEHICLES
 from pipeline.frame import Frame, Result
-from pipeline.traffic.crossings import Line, inward
+from pipeline.traffic.crossings import DIRECTIONS, Line, inward
 from pipeline.traffic.events import CrossingEvent
+from pipeline.traffic.site import CountLine, Shape
 
 CLASS_COLORS = {
     "car": QColor(VEHICLES.color),
@@ -26,6 +28,7 @@ CLASS_COLORS = {
     "bicycle": QColor("#7ee08a"),
     "person": QColor("#c9a7ff"),
 }
+ZONE_COLOR = QColor("#9ad7ff")
 
 _STALE_S = 0.6
 _TRAIL_S = 2.0
@@ -47,8 +50,20 @@ def paint_line(canvas: Canvas, line: Line, color: QColor = TEXT) -> None:
             canvas.polyline(points, ink, width)
 
 
-def paint_totals(canvas: Canvas, number: int, line: Line, going_in: int, going_out: int) -> None:
-    canvas.tag(f"Line {number} · {going_in} in · {going_out} out", (*line[:2], *line[:2]), TEXT)
+def paint_shape(canvas: Canvas, shape: Shape, color: QColor | None = None) -> None:
+    if isinstance(shape, CountLine):
+        paint_line(canvas, shape.xyxy, color or TEXT)
+    else:
+        canvas.polygon(shape.xy, color or ZONE_COLOR, faded(ZONE_COLOR, 0.12))
+
+
+def paint_totals(canvas: Canvas, shape: Shape, totals: Sequence[int] = ()) -> None:
+    """Its name and, for a line, its counts in and out."""
+    parts = [shape.title]
+    if isinstance(shape, CountLine):
+        parts += [f"{total} {shape.way(way)}" for way, total in zip(DIRECTIONS, totals, strict=False)]
+    color = TEXT if isinstance(shape, CountLine) else ZONE_COLOR
+    canvas.tag(" · ".join(parts), (*shape.xy[0], *shape.xy[0]), color)
 
 
 @dataclass(slots=True)
@@ -86,10 +101,10 @@ def _outlines(vehicle: Vehicle) -> list[QPolygonF]:
 
 def _caption(vehicle: Vehicle, width_px: float) -> str:
     speed = "" if vehicle.speed_kmh is None else f" · {vehicle.speed_kmh:.0f} km/h"
-    number = "" if vehicle.id is None else f"{vehicle.id} "
+    number = "" if vehicle.id is None else f"#{vehicle.id}"
     if width_px >= _FULL_TAG_PX:
-        return f"{number}{vehicle.label} {vehicle.score:.0%}{speed}"
-    return f"{number.strip()}{speed}" if width_px >= _SHORT_TAG_PX and number else ""
+        return f"{vehicle.label} {number}".strip() + f" · {vehicle.score:.0%}{speed}"
+    return f"{number}{speed}" if width_px >= _SHORT_TAG_PX and number else ""
 
 
 class VehiclesLayer(Layer):
@@ -115,12 +130,12 @@ class VehiclesLayer(Layer):
             paint_line(canvas, line, CLASS_COLORS["car"] if lit else TEXT)
         if result.detail is None:  # a replay; live, the panel's counts are shown, which a loop leaves alone
             for number, (line, totals) in enumerate(zip(event.lines, event.totals, strict=False)):
-                paint_totals(canvas, number, line, *totals)
+                paint_totals(canvas, CountLine(line, str(number)), totals)
 
     def _take(self, event: VehiclesEvent, result: Result) -> None:
         self._event, self._outlines = event, [_outlines(vehicle) for vehicle in event.objects]
-        if result.detail is not self._run:
-            self._run, self._trails = result.detail, {}
+        if (run := getattr(result.detail, "run", None)) is not self._run:
+            self._run, self._trails = run, {}
         self._trails = {n: t for n, t in self._trails.items() if 0 <= event.time - t.boxes[-1][0] < _TRAIL_S}
         for vehicle in event.objects:
             if vehicle.id is not None:

@@ -1,194 +1,244 @@
-"""The vehicles panel: drawing counting lines, and showing and saving their counts."""
+"""The vehicles panel: the site's lines and zones, and the study's counts."""
 
 from collections import Counter
-from datetime import datetime
-from pathlib import Path
 
-import platformdirs
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QGridLayout,
+    QMenu,
+    QProgressBar,
+    QPushButton,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
+from app.features.vehicles import counts as tables
 from app.features.vehicles.classes import ClassChoice
-from app.features.vehicles.counts import CountsTable, FlowPlot
-from app.features.vehicles.layer import paint_line, paint_totals
+from app.features.vehicles.dialogs import ask_names
+from app.features.vehicles.layer import paint_shape, paint_totals
+from app.features.vehicles.review import Review
+from app.features.vehicles.saving import Saving
+from app.features.vehicles.study import OpenStudy
+from app.features.vehicles.tools import EditTool, LineTool, ZoneTool
 from app.overlay.canvas import Canvas
-from app.widgets import action, ask_save_path, label
+from app.theme import ACCENT
+from app.widgets import action, button, label
 from app.window.context import FeatureContext
 from app.window.panel import ModelPanel
-from app.window.view import XY, Tool
-from models_onnx.vehicles import LABELS
-from pipeline.analyzers.vehicles.analyzer import RunDetail, VehiclesAnalyzer, chosen_classes
+from app.window.view import Tool
+from pipeline.analyzers.vehicles.analyzer import RunDetail, VehiclesAnalyzer
 from pipeline.analyzers.vehicles.events import VehiclesEvent
-from pipeline.analyzers.vehicles.spec import CLASSES, LINES, MAX_LINES
-from pipeline.errors import KinesightError, describe
-from pipeline.frame import Frame, Result
+from pipeline.analyzers.vehicles.spec import CLASSES
+from pipeline.errors import KinesightError
+from pipeline.frame import Result
 from pipeline.model.spec import ModelSpec
 from pipeline.sources.base import SourceInfo
-from pipeline.traffic.crossings import DIRECTIONS, Line
-from pipeline.traffic.remembered import in_use_note, recall_lines, remember_lines
-from pipeline.traffic.tally import Tally
+from pipeline.traffic.crossings import DIRECTIONS
+from pipeline.traffic.findings import default_classes
+from pipeline.traffic.review import follow_renaming
+from pipeline.traffic.site import CountLine, Shape, Site
+from pipeline.traffic.tables import has_speeds
 
-_INTERVALS_S = {"10 seconds": 10, "1 minute": 60, "5 minutes": 300, "15 minutes": 900, "1 hour": 3600}
 
-
-class _LineTool(Tool):
-    hint = "Drag a line across the road. Its arrow points the way that counts as in."
-
-    def __init__(self, panel: "VehiclesPanel") -> None:
-        self._panel = panel
-
-    def drag(self, frame: Frame, start: XY, end: XY) -> None:
-        x1, y1, x2, y2 = map(round, (*start, *end))
-        if (x1, y1) != (x2, y2):
-            self._panel.context.view.borrow(None)
-            self._panel.add_line((x1, y1, x2, y2))
-
-    def paint_drag(self, canvas: Canvas, start: XY, end: XY) -> None:
-        paint_line(canvas, (*start, *end), self._panel.color)
+def _page(*widgets: QWidget) -> QWidget:
+    page = QWidget()
+    column = QVBoxLayout(page)
+    column.setContentsMargins(0, 6, 0, 0)
+    for widget in widgets:
+        column.addWidget(widget)
+    column.addStretch(1)
+    return page
 
 
 class VehiclesPanel(ModelPanel):
     def __init__(self, context: FeatureContext, spec: ModelSpec) -> None:
         super().__init__(context, spec)
-        self.tally = Tally()
+        self.study = OpenStudy(context)
         self._event: VehiclesEvent | None = None
-        self._saved_crossings = 0
         self._labels: tuple[str, ...] = ()
-        self.in_view, self.classes = label(wrap=True), ClassChoice()
-        self.classes.chosen.connect(self._set_classes)
-        self._draw, self._remove, self._save = map(QPushButton, ("Draw line", "Remove line", "Save CSV…"))
-        self._draw.setCheckable(True)
-        self._draw.clicked.connect(self._start_drawing)
-        self._remove.setToolTip("Remove the line that is chosen in the table, or else the last")
-        self._remove.clicked.connect(self._remove_line)
-        self._save.clicked.connect(self._choose_file)
-        self.table, self._plot, self._plot_title = CountsTable(), FlowPlot(), label(role="muted")
-        self.interval = QComboBox()
-        self.interval.addItems(list(_INTERVALS_S))
-        self.interval.setCurrentText(str(context.settings.value("vehicles/interval", "1 minute")))
-        self.interval.currentTextChanged.connect(
-            lambda text: context.settings.setValue("vehicles/interval", text)
-        )
+        self._chosen: tuple[type, str] | None = None  # the kind and the name of a shape
+        self._tool: Tool | None = None
+        self._stale = True
+        self.in_view, self.classes, self.camera = label(wrap=True), ClassChoice(), QComboBox()
+        self.table, self.turns, self.zones, self.speeds = (tables.Table() for _ in range(4))
+        self.review, self.saving = Review(context, self.study), Saving(context, self.study)
+        self._plot, self._plot_title = tables.FlowPlot(), label(role="muted")
+        self._draw_line, self._draw_zone = QPushButton("Draw line"), QPushButton("Draw zone")
+        self._name, self._remove = button("Name…", self._rename), button("Remove", self._remove_chosen)
+        self._progress = QProgressBar(format="Analysing the whole file: %p%")
         self._lay_out()
-        draw = action(context.window, "Draw counting line", self._draw.click, "Ctrl+K")
-        self._draw.setToolTip(draw.toolTip())
+
+        self._draw_line.clicked.connect(lambda: self._start_drawing(self._draw_line, LineTool(self.add)))
+        self._draw_zone.clicked.connect(
+            lambda: self._start_drawing(self._draw_zone, ZoneTool(context.view, self.add))
+        )
+        draw = action(context.window, "Draw counting line", self._draw_line.click, "Ctrl+K")
+        self._draw_line.setToolTip(draw.toolTip())
         context.menus["Models"].addAction(draw)
-        context.view.decorations.append(self._paint_counts)
-        context.view.tool_returned.connect(lambda: self._draw.setChecked(False))
-        self.player.closing.connect(self._keep_unsaved_counts)
+        self.classes.chosen.connect(self._set_classes)
+        self.camera.activated.connect(lambda index: self.study.choose_camera(self.study.cameras[index].key))
+        self.table.cellClicked.connect(lambda row: self._choose_at(self.study.site.lines, row // 2))
+        self.zones.cellClicked.connect(lambda row: self._choose_at(self.study.site.zones, row))
+        self.saving.format_changed.connect(self._changed)
+        self.study.changed.connect(self._changed)
+        context.view.tool = EditTool(context.view, self.study, self._choose)
+        context.view.decorations.append(self._paint_site)
+        context.view.tool_returned.connect(self._stop_drawing)
+        self.player.closing.connect(self._leave_camera)
 
     @property
-    def lines(self) -> tuple[Line, ...]:
-        return self.player.options[LINES]
+    def chosen(self) -> Shape | None:
+        return next(
+            (shape for shape in self.study.site.shapes if (type(shape), shape.name) == self._chosen), None
+        )
 
-    def add_line(self, line: Line) -> None:
-        self._set_lines((*self.lines, line))
-        if self.player.status(self.name) is None:
-            self.player.switch(self.name, True)
-        self.context.show_panel(self.name)
-
-    def save_to(self, path: Path) -> None:
-        try:
-            self.tally.save_csv(path, self.lines, _INTERVALS_S[self.interval.currentText()])
-        except OSError as error:
-            self.context.say("error", f"the counts were not saved. {describe(error)}")
-        else:
-            self._saved_crossings = self._crossings()
-            self.context.say("info", f"Saved the counts as {path}")
+    def add(self, shape: Shape, size_wh: tuple[int, int]) -> None:
+        """Adds a line or a zone that is in the pixels of a frame of that size."""
+        self.context.view.borrow(None)
+        site = self.study.site
+        (placed,) = Site(size_wh=size_wh).having([shape]).rescaled(site.size_wh).shapes
+        if self._edit([*site.shapes, shape.at(placed.xy)]):
+            self._choose(next(s for s in self.study.site.shapes if s not in site.shapes))
+            self.study.switch_on()
 
     def on_opened(self, info: SourceInfo) -> None:
-        self.tally, self._event, self._saved_crossings = Tally(info.started_at), None, 0
-        if self._draw.isChecked():
+        self._event = self._chosen = None
+        if self._tool is not None:
             self.context.view.borrow(None)
-        if self.lines and self.player.refusal(self.name) is None:
-            self._remember()
-        elif not self.lines and not info.photos:
-            try:
-                self.player.set_option(LINES, recall_lines(info))
-                if self.lines:
-                    self.context.say("info", in_use_note(info))
-            except (KinesightError, OSError) as error:
-                self.context.say("warning", describe(error))
+        self.study.open(info)
+        self._changed()
 
     def on_result(self, result: Result) -> None:
         self._event = result.event(VehiclesEvent)
-        self.tally.add(result)
+        self.study.hear(result)
         if isinstance(result.detail, RunDetail):
             self._labels = result.detail.labels
 
     def refresh(self) -> None:
-        running = self.player.status(self.name) is not None and self._event is not None
+        study, counted = self.study, self.study.counted
         seen = Counter(vehicle.label for vehicle in self._event.objects) if self._event else Counter()
-        parts = [f"{name} {number}" for name, number in sorted(seen.items())]
-        self.in_view.setText(f"In view: {', '.join(parts) or 'none'}")
-        self.in_view.setVisible(running)
-        if self._labels:
-            self.classes.show_classes(self._labels, chosen_classes(self._labels, self.player.options))
-        self._remove.setEnabled(bool(self.lines))
-        self._counts.setVisible(bool(self.lines))
-        if self.lines:
-            self.table.show_counts(self.tally, self.lines)
-            chosen = self.table.chosen_line()
-            step = self._plot.draw(self.tally, self.lines if chosen is None else [self.lines[chosen]])
-            self._plot_title.setText(f"Crossings{'' if chosen is None else f' of line {chosen}'} each {step}")
+        self.in_view.setText(
+            f"In view: {', '.join(f'{name} {n}' for name, n in sorted(seen.items())) or 'none'}"
+        )
+        running = self.player.status(self.name) is not None and self._event is not None
+        self.in_view.setVisible(running and not study.site.shapes)
+        if labels := counted.counts.camera.labels if counted else self._labels:
+            self.classes.show_classes(labels, self.player.options[CLASSES] or default_classes(labels))
+        progress = study.desk and study.desk.progress
+        self._progress.setVisible(progress is not None)
+        self._progress.setValue(int(100 * (progress or 0)))
+        if self._stale:
+            self._stale = False
+            self._show_counts()
+
+    def _show_counts(self) -> None:
+        study, site, chosen = self.study, self.study.site, self.chosen
+        for each in (self._name, self._remove):
+            each.setEnabled(bool(site.shapes))
+        self.camera.setVisible(len(study.cameras) > 1)
+        if study.cameras and study.desk:
+            self.camera.clear()
+            self.camera.addItems([camera.name for camera in study.cameras])
+            self.camera.setCurrentIndex([camera.key for camera in study.cameras].index(study.desk.camera.key))
+        for widget in (self.tabs, self.saving):
+            widget.setVisible(bool(site.shapes and study.counted))
+        if study.counted is None:
+            return
+        counts = study.counted.counts
+        shown = site.lines, site.lines[1:], site.zones, site.lines and has_speeds(counts), True
+        for index, visible in enumerate(shown):
+            self.tabs.setTabVisible(index, bool(visible))
+        self.table.fill(tables.totals(counts))
+        self.turns.fill(tables.turns(counts))
+        self.zones.fill(tables.stays(counts))
+        self.speeds.fill(tables.speeds(counts, self.saving.form))
+        lines = [chosen] if isinstance(chosen, CountLine) else site.lines
+        step = self._plot.draw(counts, [line.name for line in lines])
+        self._plot_title.setText(f"Crossings{f' of {lines[0].title}' if len(lines) == 1 else ''} each {step}")
+        self.saving.show_start()
 
     def _lay_out(self) -> None:
-        editing, saving = QHBoxLayout(), QHBoxLayout()
-        editing.addWidget(self._draw)
-        editing.addWidget(self._remove)
-        saving.addWidget(label("A row for each", "muted"))
-        saving.addWidget(self.interval, 1)
-        saving.addWidget(self._save)
-        self._counts = QWidget()
-        counts = QVBoxLayout(self._counts)
-        counts.setContentsMargins(0, 0, 0, 0)
-        for widget in (self.table, self._plot_title, self._plot.widget):
-            counts.addWidget(widget)
-        counts.addLayout(saving)
-        self.body.addWidget(self.classes)
-        self.body.addWidget(self.in_view)
+        files = QPushButton("Site and study")
+        files.setMenu(QMenu(files))
+        self.saving.fill_menu(files.menu())
+        editing = QGridLayout()
+        for column, each in enumerate((self._draw_line, self._draw_zone)):
+            each.setCheckable(True)
+            editing.addWidget(each, 0, 2 * column, 1, 2)
+        for column, each in enumerate((self._name, self._remove)):
+            each.setToolTip("The line or zone that you clicked, or else the last")
+            editing.addWidget(each, 1, column)
+        editing.addWidget(files, 1, 2, 1, 2)
+        self.tabs = QTabWidget(documentMode=True, usesScrollButtons=False)
+        self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the keys belong to the player
+        self.tabs.tabBar().setDrawBase(False)
+        self.tabs.setStyleSheet("QTabBar::tab { padding: 6px 7px; }")
+        self.tabs.addTab(_page(self.table, self._plot_title, self._plot.widget), "Counts")
+        for title, table in (("Turns", self.turns), ("Zones", self.zones), ("Speeds", self.speeds)):
+            self.tabs.addTab(_page(table), title)
+        self.tabs.addTab(self.review, "Review")
+        for widget in (self.camera, self.classes, self.in_view):
+            self.body.addWidget(widget)
         self.body.addLayout(editing)
-        self.body.addWidget(self._counts)
+        self.body.addWidget(self._progress)
+        self.body.addWidget(self.tabs, 100)
+        self.body.addWidget(self.saving)
         self.body.addStretch(1)
 
-    def _start_drawing(self, wanted: bool) -> None:
-        info, obstacle = self.player.info, self.player.refusal(self.name)
+    def _changed(self) -> None:
+        self._stale = True
+        self.review.refill()  # at once, since its rows ask the study for their pictures
+        self.context.view.update()
+
+    def _choose(self, shape: Shape) -> None:
+        self._chosen = type(shape), shape.name
+        self._changed()
+
+    def _choose_at(self, shapes: tuple[Shape, ...], index: int) -> None:
+        if index < len(shapes):
+            self._choose(shapes[index])
+
+    def _edit(self, shapes: list[Shape]) -> bool:
+        try:
+            self.study.set_site(self.study.site.having(shapes))
+        except KinesightError as error:
+            self.context.say("warning", str(error))
+            return False
+        return True
+
+    def _start_drawing(self, pressed: QPushButton, tool: Tool) -> None:
+        info, wanted, obstacle = self.player.info, pressed.isChecked(), self.player.refusal(self.name)
         if info is None or info.photos:
-            obstacle = "Lines count moving vehicles. Open a video or a camera first."
-        elif self.player.analysing:
-            obstacle = "Wait for the analysis, or cancel it, to draw a line."
-        elif len(self.lines) >= MAX_LINES:
-            obstacle = f"A source can have {MAX_LINES} lines. Remove one first."
+            obstacle = "Lines and zones count moving vehicles. Open a video or a camera first."
+        self.context.view.borrow(None)
         if obstacle:
             self.context.say("info", obstacle)
-        self.context.view.borrow(_LineTool(self) if wanted and not obstacle else None)
-        self._draw.setChecked(wanted and not obstacle)
+        elif wanted:
+            self._tool = tool
+            self.context.view.borrow(tool)
+        pressed.setChecked(self._tool is tool)
 
-    def _remove_line(self) -> None:
-        before, chosen, run_number = self.lines, self.table.chosen_line(), self.player.run_number
-        number = len(before) - 1 if chosen is None else chosen
+    def _stop_drawing(self) -> None:
+        self._tool = None
+        for each in (self._draw_line, self._draw_zone):
+            each.setChecked(False)
 
-        def undo() -> None:
-            if self.player.run_number == run_number:
-                self._set_lines(tuple(dict.fromkeys((*before, *self.lines))))
+    def _rename(self) -> None:
+        shapes, desk = self.study.site.shapes, self.study.desk
+        old = self.chosen or shapes[-1]
+        new = ask_names(self, old)
+        if new and self._edit([new if shape is old else shape for shape in shapes]):
+            self._choose(new)
+            if desk is not None and isinstance(old, CountLine):
+                desk.submit(lambda: follow_renaming(desk.study, desk.camera, old.name, new.name))
 
-        self.table.clearSelection()
-        self._set_lines(before[:number] + before[number + 1 :])
-        self.context.say("info", f"Removed line {number} and its counts.", ("Undo", undo))
-
-    def _set_lines(self, lines: tuple[Line, ...]) -> None:
-        def hand_over(analyzer: VehiclesAnalyzer) -> Result | None:
-            return analyzer.set_lines(lines)
-
-        self.player.set_option(LINES, lines)
-        self._remember()
-        if not self.player.analysing:
-            self.player.call(self.name, hand_over)
-        else:
-            self.context.say(
-                "info", "The lines have changed.", ("Analyse again", lambda: self.player.reopen(True))
-            )
-        self.refresh()
-        self.context.view.update()
+    def _remove_chosen(self) -> None:
+        before = self.study.site
+        gone = self.chosen or before.shapes[-1]
+        self._edit([shape for shape in before.shapes if shape is not gone])
+        self.context.say("info", f"Removed {gone.title}.", ("Undo", self.study.restorer(before)))
 
     def _set_classes(self, classes: tuple[str, ...]) -> None:
         def hand_over(analyzer: VehiclesAnalyzer) -> None:
@@ -196,43 +246,31 @@ class VehiclesPanel(ModelPanel):
 
         self.player.set_option(CLASSES, classes)
         self.player.call(self.name, hand_over)
+        if self.study.desk is not None:
+            self.study.desk.choose(classes)
         self.refresh()
 
-    def _remember(self) -> None:
-        try:
-            if self.player.info is not None:
-                remember_lines(self.player.info, self.lines)
-        except OSError as error:
-            self.context.say("warning", f"the lines cannot be remembered. {describe(error)}")
-
-    def _paint_counts(self, canvas: Canvas) -> None:
-        scene = self.context.view.scene
-        if self.player.status(self.name) is None or scene is None:
+    def _paint_site(self, canvas: Canvas) -> None:
+        if isinstance(self._tool, ZoneTool):
+            self._tool.paint(canvas)
+        scene, counted = self.context.view.scene, self.study.counted
+        if scene is None or not self.study.is_shown:
             return
         result = scene.results.get(self.name)
         drawn = result.events[0].lines if result and isinstance(result.events[0], VehiclesEvent) else ()
-        for number, line in enumerate(self.lines):
-            if line not in drawn:  # the model has yet to give a result with it
-                paint_line(canvas, line)
-            totals = self.tally.totals(line)
-            ways = (sum(totals[name, way] for name in LABELS) for way in DIRECTIONS)
-            paint_totals(canvas, number, line, *ways)
+        for shape in self.study.site.rescaled(scene.frame.size_wh).shapes:
+            if (type(shape), shape.name) == self._chosen:
+                paint_shape(canvas, shape, ACCENT)
+            elif not (isinstance(shape, CountLine) and shape.xyxy in drawn):  # else the layer has drawn it
+                paint_shape(canvas, shape)
+            if isinstance(shape, CountLine) and counted and counted.counts.seen:
+                paint_totals(canvas, shape, [counted.counts.total(shape, way) for way in DIRECTIONS])
+            else:
+                paint_totals(canvas, shape)
 
-    def _crossings(self) -> int:
-        return sum(self.tally.totals(line).total() for line in self.lines)
-
-    def _choose_file(self) -> None:
-        name = Path(self.player.info.name).stem if self.player.info else "vehicles"
-        if path := ask_save_path(self.context.window, "Save counts", f"{name}-counts.csv", "CSV"):
-            self.save_to(path)
-
-    def _keep_unsaved_counts(self) -> None:
+    def _leave_camera(self) -> None:
         """A file can be counted again; what passed a camera cannot."""
         self.player.deliver_results()
-        if (
-            self.player.info is not None
-            and self.player.info.live
-            and self._crossings() > self._saved_crossings
-        ):
-            folder = platformdirs.user_documents_path() / "Kinesight"
-            self.save_to(folder / f"counts-{datetime.now():%Y-%m-%d-%H%M%S-%f}.csv")
+        if self.player.info is not None and self.player.info.live:
+            self.study.close(self.saving.form)
+            self._changed()

@@ -10,9 +10,18 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from models_onnx.vehicles import PERSON, Detections, VehicleModel, encode_mask
+from models_onnx.vehicles import Detections, VehicleModel, encode_mask
 from pipeline.analyzers.vehicles.events import Vehicle, VehiclesEvent
-from pipeline.analyzers.vehicles.spec import CLASSES, LINES, MIN_SCORE, VEHICLE_WEIGHTS
+from pipeline.analyzers.vehicles.spec import (
+    CLASSES,
+    DEFAULT_MIN_SCORE,
+    LINES,
+    MIN_SCORE,
+    PLAYBACK_ONLY,
+    TRACKS_ONLY,
+    VEHICLE_WEIGHTS,
+    WEAK_SCORE,
+)
 from pipeline.analyzers.vehicles.stillness import Stillness
 from pipeline.errors import KinesightError
 from pipeline.events import Mask
@@ -20,35 +29,37 @@ from pipeline.frame import Frame, Result
 from pipeline.model.analyzer import Analyzer
 from pipeline.options import Options
 from pipeline.sources.base import SourceInfo
-from pipeline.traffic.crossings import DIRECTIONS, Line, Passage
+from pipeline.traffic.crossings import DIRECTIONS, Line
 from pipeline.traffic.events import CrossingEvent
-from pipeline.traffic.remembered import in_use_note, recall_lines
+from pipeline.traffic.findings import Findings, default_classes
+from pipeline.traffic.remembered import in_use_note, recall_site
+from pipeline.traffic.site import CountLine, named
+from pipeline.traffic.spans import Span, length_s, merged
 
 if TYPE_CHECKING:
     from pipeline.analyzers.vehicles.tracks import Track
-    from pipeline.traffic.speed import Speedometer
 
-DEFAULT_MIN_SCORE = 0.35
-WEAK_SCORE = 0.2  # down to this, a detection carries on a confirmed track
+_WARN_EVERY_S = 600.0
+_RESIZING_S = 1.0  # a picture that changes size within this time is still the same view
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class RunDetail:
-    """A new one tells the overlay that numbers start again from 1."""
-
+    run: object  # another one says that numbers start again from 1
     labels: tuple[str, ...]  # all that the model knows
+    findings: Findings  # what this frame adds to a study
 
 
 def chosen_classes(labels: Sequence[str], options: Options) -> tuple[str, ...]:
     """Those of a model's labels that are to be reported, in the model's order."""
     if unknown := [name for name in options[CLASSES] if name not in labels]:
         raise KinesightError(f"the vehicle model has no class {unknown[0]!r}. It has: {', '.join(labels)}.")
-    return tuple(
-        name for name in labels if (name in options[CLASSES] if options[CLASSES] else name != PERSON)
-    )
+    return tuple(name for name in labels if name in options[CLASSES]) or default_classes(labels)
 
 
 class VehiclesAnalyzer(Analyzer):
+    """Lines, tracks and the road are in the pixels of the source's first frame, whatever size comes later."""
+
     def __init__(self, source: SourceInfo, options: Options) -> None:
         super().__init__(source, options)
         self._lines = options[LINES]
@@ -56,25 +67,28 @@ class VehiclesAnalyzer(Analyzer):
         self._floor = self._min_score if source.photos else min(self._min_score, WEAK_SCORE)
         self._pool = ThreadPoolExecutor(options.threads, "vehicles")  # it starts no thread until it is used
         self._prefetched: dict[Frame, Future[Detections] | None] = {}  # None for an unchanged picture
-        self._passages: dict[Track, dict[Line, Passage]] = {}
-        self._speedometers: dict[Track, Speedometer] = {}
-        self._seen: tuple[Detections, Result] | None = None
+        self._found: Detections | None = None
+        self._last: Result | None = None
+        self._broken = self._hurried = False
         self._stillness = Stillness()
-        self._totals: Counter[tuple[Line, str, str]] = Counter()
+        self._totals: Counter[tuple[Line, str]] = Counter()  # of the crossing events
+        self._blind: list[Span] = []
+        self._run = object()
 
     def load(self) -> None:
         from calibration.road import RoadPlane
-        from pipeline.analyzers.vehicles.tracks import Tracker
+        from pipeline.analyzers.vehicles.follower import Follower
+        from pipeline.traffic.running import RunningCount
 
-        options = self.options
+        options, source = self.options, self.source
         self._model = VehicleModel(options[VEHICLE_WEIGHTS], options.device, _network_threads(options))
         self.version, self.provider = self._model.model.version, self._model.model.provider
-        self._run = RunDetail(self._model.labels)
         self._classes = chosen_classes(self._model.labels, options)
-        self._tracker = Tracker(self._min_score, self._model.labels)
-        self._road = RoadPlane.of(self.source.calibration)
-        if not (self._lines or self.source.photos) and (lines := recall_lines(self.source)):
-            self._lines, self.notes = lines, [in_use_note(self.source)]
+        self._follower = Follower(source.size_wh, self._model.labels, self._min_score)
+        self._count = RunningCount(source.size_wh, RoadPlane.of(source.calibration))
+        if not (self._lines or source.photos or options[TRACKS_ONLY] or options[PLAYBACK_ONLY]):
+            self._lines = recall_site(source).lines
+            self.notes = [in_use_note(source)] if self._lines else []
 
     def reconfigure(self, options: Options) -> None:
         super().reconfigure(options)
@@ -84,23 +98,22 @@ class VehiclesAnalyzer(Analyzer):
         self._pool.shutdown(cancel_futures=True)
 
     def set_classes(self, classes: tuple[str, ...]) -> None:
-        self._classes, self._seen = classes, None
+        self._classes, self._found = classes, None
 
-    def set_lines(self, lines: tuple[Line, ...]) -> Result | None:
+    def set_lines(self, lines: tuple[CountLine, ...]) -> Result | None:
         """Gives the last result again with the new lines, so that a paused picture shows them."""
         self._lines = lines
-        if self._seen is None:
+        if (last := self._last) is None or self._broken:
             return None
-        last = self._seen[1]
-        event = msgspec.structs.replace(last.events[0], lines=lines, totals=self._line_totals(), reused=True)
-        return replace(last, events=(event,))
+        places = self._places(last.size_wh or self.source.size_wh)
+        event = msgspec.structs.replace(last.events[0], lines=places, totals=self._line_totals(), reused=True)
+        return replace(last, events=(event,), detail=self._detail(Findings()), warning=None)
 
     def reset(self) -> None:
-        self._tracker.reset()
-        self._seen = None
+        self._found, self._broken = None, True
 
     def prefetch(self, frames: Sequence[Frame]) -> None:
-        for frame in frames:
+        for frame in () if self.options[TRACKS_ONLY] else frames:
             if frame not in self._prefetched and (rgb := frame.color_rgb) is not None:
                 self._prefetched[frame] = (
                     self._pool.submit(self._detect, rgb) if self._is_new(frame) else None
@@ -109,36 +122,69 @@ class VehiclesAnalyzer(Analyzer):
     def process(self, frame: Frame, upstream: Mapping[str, Result]) -> Result | None:
         if (rgb := frame.color_rgb) is None:
             return None
+        if self._broken and not self._is_only_resized(frame):
+            self._follower.reset()
+        self._broken = False
+        if self.options[TRACKS_ONLY] and not (self._hurried or self._follower.is_due(frame.time_s)):
+            return None
         found, reused = self._search(frame, rgb)
-        tracks = [None] * len(found) if self.source.photos else self._tracker.update(found, rgb, frame.time_s)
-        objects = self._describe(frame, found, tracks)
-        crossings = self._crossings(frame, tracks)
+        tracks: Sequence[Track | None] = [None] * len(found)
+        findings = Findings()
+        if not self.source.photos:
+            glance = self._follower.glance(found, rgb, frame.time_s)
+            self._hurried = glance.is_mostly_new
+            tracks, findings = self._follower.follow(glance)
+        crossings = self._crossings(frame, findings)
         event = VehiclesEvent(
             **frame.stamp(),
-            objects=objects,
-            lines=self._lines,
+            objects=() if self.options[TRACKS_ONLY] else self._describe(frame, found, tracks),
+            lines=self._places(frame.size_wh),
             totals=self._line_totals(),
             reused=reused,
         )
-        result = Result.of(frame, event, *crossings, detail=self._run)
-        self._seen = found, result
-        return result
+        detail, warning = self._detail(findings), self._warning(findings)
+        self._found, self._last = found, Result.of(frame, event, *crossings, detail=detail, warning=warning)
+        return self._last
 
     def summary(self) -> str | None:
-        def by_class(line: Line, way: str) -> str:
-            return ", ".join(f"{self._totals[line, name, way]} {name}" for name in self._classes)
-
         rows = []
-        for number, (line, totals) in enumerate(zip(self._lines, self._line_totals(), strict=True)):
-            ways = (f"{n} {way} ({by_class(line, way)})" for way, n in zip(DIRECTIONS, totals, strict=True))
-            rows.append(f"line {number} ({','.join(f'{n:g}' for n in line)}): {', '.join(ways)}")
+        for line in named(self._lines):
+            ways = (
+                f"{sum(row)} {line.way(direction)} "
+                f"({', '.join(f'{n} {label}' for n, label in zip(row, self._classes, strict=True))})"
+                for direction, row in zip(
+                    DIRECTIONS, self._count.by_class(line.xyxy, self._classes), strict=True
+                )
+            )
+            rows.append(f"line {line.name} ({','.join(f'{n:g}' for n in line.xyxy)}): {', '.join(ways)}")
+        if rows and self._blind:
+            rows.append(f"{length_s(self._blind):.1f} s had too few frames, so these counts are too low.")
         return "\n".join(rows) or None
 
-    def _line_totals(self) -> tuple[tuple[int, int], ...]:
-        def total(line: Line, way: str) -> int:
-            return sum(self._totals[line, name, way] for name in self._classes)
+    def _detail(self, findings: Findings) -> RunDetail:
+        return RunDetail(self._run, self._model.labels, findings)
 
-        return tuple((total(line, "in"), total(line, "out")) for line in self._lines)
+    def _is_only_resized(self, frame: Frame) -> bool:
+        last = self._last
+        return bool(last and last.size_wh != frame.size_wh and 0 < frame.time_s - last.time_s < _RESIZING_S)
+
+    def _places(self, size_wh: tuple[int, int]) -> tuple[Line, ...]:
+        sx, sy = (now / then for now, then in zip(size_wh, self.source.size_wh, strict=True))
+        return tuple((x1 * sx, y1 * sy, x2 * sx, y2 * sy) for x1, y1, x2, y2 in (n.xyxy for n in self._lines))
+
+    def _line_totals(self) -> tuple[tuple[int, int], ...]:
+        return tuple((self._totals[line.xyxy, "in"], self._totals[line.xyxy, "out"]) for line in self._lines)
+
+    def _warning(self, findings: Findings) -> str | None:
+        counts = (bool(self._lines) or self.options[TRACKS_ONLY]) and not self.options[PLAYBACK_ONLY]
+        if not (findings.blind and counts):
+            return None
+        start_s = findings.blind[0][0]
+        fresh = not self._blind or start_s - self._blind[-1][1] > _WARN_EVERY_S
+        self._blind = merged(self._blind + findings.blind)
+        cause = "" if self.options.offline else ", or this computer is too busy for them"
+        text = f"From {start_s:.1f} s, {self.source.name} has too few frames for its traffic{cause}."
+        return f"{text} Vehicles are missed, and that time does not count as watched." if fresh else None
 
     def _search(self, frame: Frame, rgb: NDArray[np.uint8]) -> tuple[Detections, bool]:
         """The frame's detections, and whether they are those of an earlier frame."""
@@ -147,66 +193,56 @@ class VehiclesAnalyzer(Analyzer):
                 return begun.result(), False
         elif self._is_new(frame):
             return self._detect(rgb), False
-        return (self._seen[0], True) if self._seen else (self._detect(rgb), False)
+        return (self._detect(rgb), False) if self._found is None else (self._found, True)
 
     def _is_new(self, frame: Frame) -> bool:
         return self.source.photos or self._stillness.has_changed(frame)
 
     def _detect(self, rgb: NDArray[np.uint8]) -> Detections:
-        return self._model.detect(rgb, self._floor, self._classes)
+        if self.options[TRACKS_ONLY]:
+            return self._model.detect(rgb, self._floor, masks=False)
+        # Every vehicle is followed, since its track settles its class, and a two-wheeler shows up a rider.
+        followed = () if self.source.photos else default_classes(self._model.labels)
+        return self._model.detect(rgb, self._floor, (*self._classes, *followed))
 
     def _describe(
         self, frame: Frame, found: Detections, tracks: "Sequence[Track | None]"
     ) -> tuple[Vehicle, ...]:
         width, height = frame.size_wh
         boxes = found.xyxy.round().clip(0, [width, height] * 2).astype(int).tolist()
-        speeds = self._speeds(frame, found, tracks)
         vehicles = []
         for i, (track, score) in enumerate(zip(tracks, found.scores.tolist(), strict=True)):
             number = track.id if track else None
-            carried = number is not None and self.options[MIN_SCORE] is None
+            label = track.label if track else self._model.labels[found.class_odds[i].argmax()]
+            shown = score >= self._min_score or (number is not None and self.options[MIN_SCORE] is None)
             left, top, right, bottom = boxes[i]
-            if (score >= self._min_score or carried) and right > left and bottom > top:
-                label = track.label if track else self._model.labels[found.class_odds[i].argmax()]
+            if shown and label in self._classes and right > left and bottom > top:
                 mask = Mask((height, width), encode_mask(found.masks[i], found.xyxy[i], frame.size_wh))
+                speed = self._count.speed_kmh(number, frame.time_s)
                 vehicles.append(
-                    Vehicle(number, label, (left, top, right, bottom), round(score, 3), mask, speeds[i])
+                    Vehicle(number, label, (left, top, right, bottom), round(score, 3), mask, speed)
                 )
         return tuple(vehicles)
 
-    def _speeds(
-        self, frame: Frame, found: Detections, tracks: "Sequence[Track | None]"
-    ) -> list[float | None]:
-        if self._road is None or not any(tracks):
-            return [None] * len(found)
-        from pipeline.traffic.speed import Speedometer, footprints
-
-        meters = self._speedometers = {
-            t: self._speedometers.get(t) or Speedometer() for t in self._tracker.tracks
-        }
-        feet = footprints(self._road, found.xyxy, frame.size_wh)
-        return [
-            meters[t].update(frame.time_s, foot) if t else None for t, foot in zip(tracks, feet, strict=True)
-        ]
-
-    def _crossings(self, frame: Frame, tracks: "Sequence[Track | None]") -> list[CrossingEvent]:
-        self._passages = {track: self._passages.get(track, {}) for track in self._tracker.tracks}
+    def _crossings(self, frame: Frame, findings: Findings) -> list[CrossingEvent]:
+        alive = {track.id for track in self._follower.tracker.tracks}
         events = []
-        for track in filter(None, tracks):
-            left, top, right, bottom = track.xyxy.tolist()
-            passages, ways = self._passages[track], {}
-            for line in dict.fromkeys(self._lines):
-                passage = passages[line] = passages.get(line) or Passage(line)
-                ways[line] = passage.advance(
-                    (left + right) / 2, (top + bottom) / 2, track.size, bool(track.id)
-                )
-                if way := ways[line]:
-                    self._totals[line, track.label, way] += 1
-            events += [
-                CrossingEvent(**frame.stamp(), line=number, id=track.id, label=track.label, direction=way)
-                for number, line in enumerate(self._lines)
-                if (way := ways[line]) and track.id
-            ]
+        for crossed in self._count.advance(findings.traces, [line.xyxy for line in self._lines], alive):
+            if crossed.label in self._classes:
+                self._totals[crossed.line, crossed.direction] += 1
+                events += [
+                    CrossingEvent(
+                        **frame.stamp(),
+                        line=index,
+                        id=crossed.number,
+                        label=crossed.label,
+                        direction=crossed.direction,
+                        name=line.name or None,
+                        speed_kmh=crossed.speed_kmh,
+                    )
+                    for index, line in enumerate(self._lines)
+                    if line.xyxy == crossed.line
+                ]
         return events
 
 

@@ -3,31 +3,24 @@
 from pathlib import Path
 
 from pipeline.analyzers.vehicles.events import VehiclesEvent
+from pipeline.errors import KinesightError
 from pipeline.model.spec import ModelSpec
 from pipeline.options import Option, Options, Scope
 from pipeline.sources.base import SourceInfo
-from pipeline.text import typed_names, typed_numbers
-from pipeline.traffic.crossings import Line
+from pipeline.text import typed_names
 from pipeline.traffic.events import CrossingEvent
+from pipeline.traffic.site import LINE_FORM, CountLine, Site, misfit
 
-MAX_LINES = 32
-_LINE_FORM = "X1,Y1,X2,Y2"
+DEFAULT_MIN_SCORE = 0.35
+WEAK_SCORE = 0.2  # down to this, a detection carries on a confirmed track
 
-
-def _line(text: str) -> Line:
-    x1, y1, x2, y2 = typed_numbers(text, 4, _LINE_FORM)
-    if (x1, y1) == (x2, y2):
-        raise ValueError(f"both ends are the same point: {text!r}")
-    return x1, y1, x2, y2
-
-
-LINES: Option[tuple[Line, ...]] = Option(
+LINES: Option[tuple[CountLine, ...]] = Option(
     "--line",
     (),
     "Count vehicles across this line. May be repeated.",
-    _LINE_FORM,
+    LINE_FORM,
     typed_as=list[str],
-    parse=lambda texts: tuple(map(_line, texts)),
+    parse=lambda texts: tuple(map(CountLine.parse, texts)),
     scope=Scope.SOURCE,
     needs="vehicles",
 )
@@ -46,23 +39,23 @@ VEHICLE_WEIGHTS: Option[Path | None] = Option(
     "--vehicle-weights", None, "A model from `train vehicles`.", "FILE", typed_as=Path
 )
 
+# Not on the command line. Tracks are wanted for a study alone: all classes, no masks, and few frames.
+TRACKS_ONLY: Option[bool] = Option("tracks only", False, "")
+# Nor this. The window counts the file by itself, so the frames that playback skips do not matter.
+PLAYBACK_ONLY: Option[bool] = Option("playback only", False, "", scope=Scope.SOURCE)
+
 
 def _refusal(source: SourceInfo, options: Options) -> str | None:
     lines = options[LINES]
     if not source.has_color:
         return f"the vehicle model needs colour, and {source.name} has only depth."
-    if len(lines) > MAX_LINES:
-        return f"there are {len(lines)} counting lines, and the limit is {MAX_LINES}."
     if lines and source.photos:
         return f"lines count moving vehicles, and {source.name} is taken as photos. For frames, add --fps N."
-    width, height = source.size_wh
-    for x1, y1, x2, y2 in lines:
-        where = f"--line {x1:g},{y1:g},{x2:g},{y2:g}"
-        if max(x1, x2) <= 0 or max(y1, y2) <= 0 or min(x1, x2) >= width or min(y1, y2) >= height:
-            return f"{where} lies outside the {width}×{height} picture of {source.name}."
-        if max(x1, y1, x2, y2) <= 1:
-            return f"{where} is not in pixels. The picture of {source.name} is {width}×{height}."
-    return None
+    try:
+        Site(size_wh=source.size_wh).having(lines)
+    except KinesightError as error:
+        return str(error)
+    return misfit(lines, source.size_wh, source.name)
 
 
 VEHICLES = ModelSpec(

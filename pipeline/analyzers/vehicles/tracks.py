@@ -1,4 +1,4 @@
-"""Follows vehicles from frame to frame, by their motion in real time, their size and their colours."""
+"""Follows vehicles from frame to frame, by their motion in real time, their shape and their colours."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,46 +8,40 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from models_onnx.vehicles import LABELS, PERSON, Detections
+from models_onnx.vehicles import PERSON, Detections
+from pipeline.analyzers.vehicles.motion import Flow, View, correct, noise, predict
+from pipeline.traffic.findings import Floats, Point, box_ious
 
-Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """Lengths are in sizes of the vehicle's box, so that near and far vehicles are treated alike."""
+    """Lengths are in sizes of the vehicle's box. Costs are negative logarithms of likelihoods."""
 
-    confirm_hits: int = 3
-    confirm_s: float = 0.1
+    confirm_s: tuple[float, float] = (0.3, 0.1)  # that two sightings must span, and that three or more must
     doubt_s: float = 0.25  # an unconfirmed track may go unseen for this long
-    memory_s: float = 1.5  # a moving track may be hidden for this long
+    memory_s: float = 2.0  # a moving track may be hidden for this long
     standing_memory_s: float = 6.0  # a queue hides its vehicles for longer
-    standing_speed: float = 0.15  # a second
-    growth_s: float = 0.4  # an unseen box grows or shrinks for this long
-    box_noise: float = 0.05
-    acceleration: float = 1.2  # a second, each second
-    first_speed: float = 5.0  # a second: how unsure a new track's speed is
-    least_iou: float = 0.2
-    least_weak_iou: float = 0.35  # for a detection that scores too low to start a track
-    gate_sigmas: float = 3.0
-    furthest: float = 2.5
-    most_growth: float = 1.7
-    colour_weight: float = 2.0
-    colour_gate: float = 0.13  # for a match by distance alone
+    standing_speed: float = 0.3  # a second
+    edge: float = 0.006  # of the picture: a box this near its edge is cut off
+    cut_noise: float = 2.0  # times that of a whole box
+    tails: float = 6.0  # the degrees of freedom of the errors' t-distribution
+    vague_cost: float = 0.6  # for each e-fold of the room in which a track may be
+    colour_cost: float = 25.0  # for a mean difference of the whole range
+    aspect_cost: float = 3.0
+    class_cost: float = 1.5
+    hidden_cost: float = 1.0
+    unconfirmed_cost: float = 1.0
+    weak_cost: float = 3.0  # for a detection that scores too low to start a track
+    apart_cost: float = 10.5  # of leaving a track and a detection unmatched
     twin_iou: float = 0.5  # no new track starts on a vehicle that has one
+    foreseen_iou: float = 0.4
+    flow_step_s: float = 0.4  # between a track's contributions to the flow
+    leaving_s: float = 1.1  # a track that has been unseen for longer is not taken to have left the picture
 
 
 SETTINGS = Settings()
-
-
-def box_ious(a: NDArray, b: NDArray) -> Floats:
-    shared = (np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])).clip(0).prod(2)
-    areas = (a[:, 2:] - a[:, :2]).prod(1)[:, None] + (b[:, 2:] - b[:, :2]).prod(1)
-    return shared / np.maximum(areas - shared, 1e-9)
-
-
-def _sizes(xyxy: Floats) -> Floats:
-    return np.sqrt((xyxy[:, 2:] - xyxy[:, :2]).clip(1).prod(1))
 
 
 def _colours(rgb: NDArray[np.uint8], xyxy: NDArray) -> Floats:
@@ -62,148 +56,242 @@ def _colours(rgb: NDArray[np.uint8], xyxy: NDArray) -> Floats:
     return rgb[y[:, :, None], x[:, None, :]].reshape(-1, 3, 4, 3, 4, 3).mean((2, 4)).reshape(-1, 27) / 255
 
 
-class Track:
-    """A Kalman filter of constant speed on the box's four edges, which share one covariance."""
+def _aspects(xyxy: Floats) -> Floats:
+    sides = (xyxy[..., 2:] - xyxy[..., :2]).clip(1)
+    return sides[..., 0] / sides[..., 1]
 
-    def __init__(self, xyxy: NDArray, colours: Floats, time_s: float, labels: Sequence[str]) -> None:
-        self.id: int | None = None
-        self.xyxy: Floats = xyxy.astype(float)
-        self.velocity: Floats = np.zeros(4)
-        self.colours = colours
-        self.hits = 1
-        self.born_s = self.seen_s = time_s
-        self._labels, self._votes = labels, np.zeros(len(labels))
-        self._covariance = SETTINGS.box_noise**2, 0.0, SETTINGS.first_speed**2  # place, both, speed
+
+@dataclass(eq=False, slots=True)
+class Track:
+    labels: Sequence[str]
+    state: Floats  # place and velocity, as `motion` has them
+    covariance: Floats
+    aspect: float
+    colours: Floats
+    votes: Floats
+    born_s: float
+    seen_s: float
+    absent_s: float | None  # of the frame before its first, if there was one
+    points: list[Point]  # those that nobody has taken yet
+    id: int | None = None
+    hits: int = 0
+    taught_s: float = -np.inf  # when the flow last learned from it
 
     @property
     def label(self) -> str:
-        return self._labels[self._votes.argmax()]
+        return self.labels[int(self.votes.argmax())]
 
     @property
-    def size(self) -> float:
-        left, top, right, bottom = self.xyxy.tolist()
-        return max((right - left) * (bottom - top), 1.0) ** 0.5
+    def speed(self) -> float:
+        """Across the line of sight, where it is certain."""
+        x, y, z, vx, vy, vz = self.state.tolist()
+        return float(np.hypot(vx - vz * x / max(z, 0.05), vy - vz * y / max(z, 0.05)))
 
-    def expected(self, time_s: float) -> Floats:
-        """Hidden for long, the box moves on but soon stops growing or shrinking."""
-        elapsed_s = (time_s - self.seen_s) * self._nearing(time_s)
-        drift = (self.velocity + self.velocity[[2, 3, 0, 1]]) / 2
-        return self.xyxy + drift * elapsed_s + (self.velocity - drift) * min(elapsed_s, SETTINGS.growth_s)
-
-    def spread(self, time_s: float) -> float:
-        return (self._covariance_at(time_s)[0] + SETTINGS.box_noise**2) ** 0.5
-
-    def update(self, xyxy: NDArray, colours: Floats, time_s: float) -> None:
-        place, both, speed = self._covariance_at(time_s)
-        total, expected = place + SETTINGS.box_noise**2, self.expected(time_s)
-        self.xyxy = expected + place / total * (xyxy - expected)
-        self.velocity = self.velocity * self._nearing(time_s) ** 2 + both / total * (xyxy - expected)
-        self._covariance = place * (1 - place / total), both * (1 - place / total), speed - both**2 / total
-        self.colours = self.colours + 0.2 * (colours - self.colours)
-        self.hits, self.seen_s = self.hits + 1, time_s
-
-    def vote(self, class_odds: NDArray, score: float) -> None:
-        """A near, clear view counts for more than a far one."""
-        self._votes += class_odds * score * self.size
-
-    def lost(self, time_s: float) -> bool:
+    def is_lost(self, time_s: float) -> bool:
         if self.id is None:
             return time_s - self.seen_s > SETTINGS.doubt_s
-        speed = np.hypot(*(self.velocity[:2] + self.velocity[2:]) / 2) / self.size
-        standing = speed < SETTINGS.standing_speed and self.seen_s - self.born_s > 1
+        standing = self.speed < SETTINGS.standing_speed and self.seen_s - self.born_s > 1
         return time_s - self.seen_s > (SETTINGS.standing_memory_s if standing else SETTINGS.memory_s)
 
-    def _nearing(self, time_s: float) -> float:
-        """By how much perspective will have enlarged the vehicle, and so its steps across the picture."""
-        (left, top, right, bottom), (vl, vt, vr, vb) = self.xyxy.tolist(), self.velocity.tolist()
-        # Only growth that both sides share is perspective; a box that enters the picture grows one way.
-        rate = sorted([(vr - vl) / max(right - left, 1), (vb - vt) / max(bottom - top, 1), 0.0])[1]
-        return 1 / max(1 - rate * min(time_s - self.seen_s, SETTINGS.growth_s), 0.6)
 
-    def _covariance_at(self, time_s: float) -> tuple[float, float, float]:
-        (place, both, speed), dt, noise = self._covariance, time_s - self.seen_s, SETTINGS.acceleration**2
-        return (
-            place + 2 * both * dt + speed * dt**2 + noise * dt**3 / 3,
-            both + speed * dt + noise * dt**2 / 2,
-            speed + noise * dt,
-        )
+@dataclass(slots=True)
+class Look:
+    """One frame's detections, and how they would be matched to the tracks as those stand."""
+
+    time_s: float
+    found: Detections
+    xyxy: Floats  # in the tracker's pixels
+    cut: Flags  # for each edge of each box
+    colours: Floats
+    strong: Flags
+    person: Flags
+    states: Floats  # of the tracks, at this time
+    covariances: Floats
+    rows: NDArray[np.intp]  # the matched tracks,
+    columns: NDArray[np.intp]  # their detections,
+    whole: Floats  # and those boxes with what the picture's edge cuts off
+    new: Flags  # the detections that would start a track
+    foreseen: Flags  # those that are where their track was expected
 
 
 class Tracker:
-    """Detections that score `start_score` may start a track; weaker ones only carry one on (as ByteTrack)."""
+    """Detections that score `start_score` may start a track; weaker ones only carry one on (as ByteTrack).
 
-    def __init__(self, start_score: float, labels: Sequence[str] = LABELS) -> None:
+    It works in a picture of `size_wh`, whatever size the frames have.
+    """
+
+    def __init__(self, size_wh: tuple[int, int], start_score: float, labels: Sequence[str]) -> None:
         self.tracks: list[Track] = []
+        self.view = View(size_wh)
         self._start_score, self._labels = start_score, labels
-        self._numbers = count(1)
+        self._numbers, self._flow = count(1), Flow()
+        self._last_s: float | None = None
 
     def reset(self) -> None:
         """Numbers go on rising, so that none names two vehicles."""
-        self.tracks = []
+        self.tracks, self._last_s = [], None
 
-    def update(self, found: Detections, rgb: NDArray[np.uint8], time_s: float) -> list[Track | None]:
-        """The track of each detection."""
-        xyxy = found.xyxy.clip(0, rgb.shape[1::-1] * 2).astype(float)
-        scores, colours = found.scores, _colours(rgb, xyxy)
-        strong = scores >= self._start_score
-        person = np.take(self._labels, found.class_odds.argmax(1)) == PERSON
-        owners: list[Track | None] = [None] * len(found)
-        for track, index in self._match(xyxy, colours, strong, person, time_s, rgb.shape[1::-1]):
-            track.update(xyxy[index], colours[index], time_s)
-            owners[index] = track
-        self.tracks = [track for track in self.tracks if not track.lost(time_s)]
-
-        taken = np.array([owner is not None for owner in owners], bool)
-        twins = ((box_ious(xyxy, xyxy[taken]) > SETTINGS.twin_iou) & (person[:, None] == person[taken])).any(
-            1
+    def look(
+        self, found: Detections, rgb: NDArray[np.uint8], time_s: float, shake: Sequence[float] = (0, 0)
+    ) -> Look:
+        """Changes nothing. `shake` is how far the camera has moved the picture, in shares of it."""
+        shares = (found.xyxy / np.array(rgb.shape[1::-1] * 2, float)).clip(0, 1)
+        cut = np.abs(shares - (0, 0, 1, 1)) < SETTINGS.edge
+        xyxy = np.where(cut, shares, shares - np.tile(shake, 2)) * np.tile(self.view.size, 2)
+        strong, person = found.scores >= self._start_score, np.take(self._labels, found.class_odds.argmax(1))
+        states, covariances = predict(
+            np.array([track.state for track in self.tracks]).reshape(-1, 6),
+            np.array([track.covariance for track in self.tracks]).reshape(-1, 6, 6),
+            np.array([time_s - track.seen_s for track in self.tracks]),
         )
-        for index in np.flatnonzero(strong & ~taken & ~twins).tolist():
-            owners[index] = born = Track(xyxy[index], colours[index], time_s, self._labels)
-            self.tracks.append(born)
-        for owner, odds, score in zip(owners, found.class_odds, scores, strict=True):
+        none, colours = np.zeros(0, np.intp), _colours(rgb, found.xyxy)
+        look = Look(
+            *(time_s, found, xyxy, cut, colours, strong, person == PERSON),
+            *(states, covariances, none, none, xyxy[none], strong.copy(), np.zeros_like(strong)),
+        )
+        if self.tracks and len(found):
+            self._match(look)
+        twins = box_ious(xyxy, xyxy[look.columns]) > SETTINGS.twin_iou
+        look.new &= ~(twins & (look.person[:, None] == look.person[look.columns])).any(1)
+        look.new[look.columns] = False
+        return look
+
+    def update(self, look: Look) -> tuple[list[Track | None], list[Track]]:
+        """The track of each detection, and the tracks that have left the picture."""
+        owners: list[Track | None] = [None] * len(look.found)
+        places = self.view.places(look.whole)
+        states, covariances = correct(
+            look.states[look.rows],
+            look.covariances[look.rows],
+            places,
+            noise(places) * _noise_factors(look.cut[look.columns])[:, None, None],
+        )
+        for at, (row, column, aspect) in enumerate(
+            zip(look.rows, look.columns, _aspects(look.whole), strict=True)
+        ):
+            owners[column] = track = self.tracks[row]
+            track.state, track.covariance, track.seen_s = states[at], covariances[at], look.time_s
+            track.aspect = (track.aspect * aspect) ** 0.5
+            track.colours = track.colours + 0.3 * (look.colours[column] - track.colours)
+
+        shown = self.view.shows(
+            self.view.boxes(look.states[:, :3], np.array([t.aspect for t in self.tracks]))
+        )
+        gone = [
+            t for t, inside in zip(self.tracks, shown, strict=True) if not inside and t.seen_s < look.time_s
+        ]
+        left = [t for t in gone if t.id and look.time_s - t.seen_s <= SETTINGS.leaving_s]
+        for track in left:
+            track.points += self._at_edge(track, track.seen_s, look.time_s)
+        self.tracks = [t for t in self.tracks if t not in gone and not t.is_lost(look.time_s)]
+
+        if (new := np.flatnonzero(look.new)).size:
+            for column, track in zip(new, self._start(look, new), strict=True):
+                owners[column] = track
+                self.tracks.append(track)
+        for owner, (x1, y1, x2, y2), odds, score in zip(
+            owners, look.xyxy.tolist(), look.found.class_odds, look.found.scores.tolist(), strict=True
+        ):
             if owner is not None:
-                owner.vote(odds, score)
-                proven = owner.hits >= SETTINGS.confirm_hits and time_s - owner.born_s >= SETTINGS.confirm_s
-                if owner.id is None and proven:
-                    owner.id = next(self._numbers)
-        return owners
+                self._note(owner, (look.time_s, x1, y1, x2, y2, score), odds)
+        self._last_s = look.time_s
+        return owners, left
 
-    def _match(
-        self,
-        xyxy: Floats,
-        colours: Floats,
-        strong: NDArray[np.bool_],
-        person: NDArray[np.bool_],
-        time_s: float,
-        size_wh: tuple[int, ...],
-    ) -> list[tuple[Track, int]]:
+    def hand_over(self, old: Track, heir: Track) -> None:
+        """The two are one vehicle, which goes on as the heir under the old one's number."""
+        heir.id, heir.votes, heir.points = old.id, heir.votes + old.votes, heir.points[-1:]
+        self.tracks.remove(old)
+
+    def _match(self, look: Look) -> None:
         tracks, s = self.tracks, SETTINGS
-        if not tracks or not len(xyxy):
-            return []
-        expected = np.array([track.expected(time_s) for track in tracks])
-        sizes, spreads, unseen_s, confirmed = np.array(
-            [(t.size, t.spread(time_s), time_s - t.seen_s, t.id is not None) for t in tracks]
-        ).T[:, :, None]
-        ious = box_ious(expected.clip(0, size_wh * 2), xyxy)
-        centres = (expected[:, :2] + expected[:, 2:]) / 2
-        distances = np.linalg.norm(centres[:, None] - (xyxy[:, :2] + xyxy[:, 2:]) / 2, axis=2) / sizes
-        growth = np.abs(np.log(_sizes(xyxy) / _sizes(expected.clip(0, size_wh * 2))[:, None]))
-        unlike = np.abs(np.array([track.colours for track in tracks])[:, None] - colours).mean(2)
+        aspects, unseen_s, unconfirmed, walking = np.array(
+            [(t.aspect, look.time_s - t.seen_s, t.id is None, t.label == PERSON) for t in tracks]
+        ).T
+        expected = self.view.boxes(look.states[:, :3], aspects)
+        whole = _completed(look.xyxy, look.cut, expected)
+        errors = self.view.places(whole) - look.states[:, None, :3]
 
-        # A track that has left the picture, or has been hidden, must not take over the next vehicle.
-        in_view = ((centres >= 0) & (centres <= size_wh)).all(1, keepdims=True)
-        alike = (growth < np.log(s.most_growth)) & (unlike < s.colour_gate)
-        recent = unseen_s <= unseen_s.min() + s.doubt_s
-        overlapping = (ious > s.least_iou) & (recent | (alike & in_view))
-        near = (distances < np.minimum(s.gate_sigmas * spreads, np.where(recent, s.furthest, 0.8))) & alike
-        allowed = np.where(
-            strong, overlapping | (near & in_view), (ious > s.least_weak_iou) & (confirmed > 0) & overlapping
+        # The likelihood of a miss this large, against that of a perfect match with a perfectly known track.
+        own = noise(look.states[:, :3])
+        costs = np.empty(errors.shape[:2])
+        factors = _noise_factors(look.cut)
+        for factor in np.unique(factors):
+            spreads, which = look.covariances[:, :3, :3] + factor * own, factors == factor
+            squares = ((errors[:, which] @ np.linalg.inv(spreads)) * errors[:, which]).sum(2)
+            vagueness = (np.linalg.slogdet(spreads)[1] - np.linalg.slogdet(own)[1]) / 2
+            costs[:, which] = (s.tails + 3) / 2 * np.log1p(squares / s.tails) + s.vague_cost * vagueness[
+                :, None
+            ]
+
+        unlike = np.abs(np.array([track.colours for track in tracks])[:, None] - look.colours).mean(2)
+        votes = np.array([track.votes for track in tracks])
+        costs += s.colour_cost * unlike / np.sqrt(factors)
+        costs += s.aspect_cost * np.abs(np.log(_aspects(whole) / aspects[:, None]))
+        costs += s.class_cost * (
+            1 - np.sqrt(votes / votes.sum(1, keepdims=True)) @ np.sqrt(look.found.class_odds.T)
         )
-        allowed &= np.array([[track.label == PERSON] for track in tracks]) == person  # riders have their own
-        costs = 1 - ious + 0.3 * distances + 0.5 * growth + s.colour_weight * unlike
-        costs += 0.3 * unseen_s.clip(0, 1) + 0.25 * (1 - confirmed) + 0.15 * ~strong
-        # Leaving a pair apart has a price too, or two poor matches would beat one good one.
-        pairs = zip(
-            *linear_sum_assignment(np.where(allowed, np.minimum(costs, 2.0) + costs / 100, 2.1)), strict=True
-        )
-        return [(tracks[row], int(column)) for row, column in pairs if allowed[row, column]]
+        costs += (s.hidden_cost * (unseen_s > unseen_s.min()) + s.unconfirmed_cost * unconfirmed)[:, None]
+        costs += s.weak_cost * ~look.strong
+        costs[(walking[:, None] != look.person) | ((unconfirmed[:, None] > 0) & ~look.strong)] = np.inf
+        rows, columns = linear_sum_assignment(np.minimum(costs, s.apart_cost))
+        kept = costs[rows, columns] < s.apart_cost
+        look.rows, look.columns = rows[kept], columns[kept]
+        look.whole = whole[look.rows, look.columns]
+        look.foreseen[look.columns] = box_ious(expected[look.rows], look.whole).diagonal() > s.foreseen_iou
+
+    def _start(self, look: Look, new: NDArray[np.intp]) -> list[Track]:
+        places = self.view.places(look.xyxy[new])
+        covariances = np.zeros((len(new), 6, 6))
+        covariances[:, :3, :3] = noise(places) * _noise_factors(look.cut[new])[:, None, None]
+        velocities, covariances[:, 3:, 3:] = self._flow.expect(places)
+        times = look.time_s, look.time_s, self._last_s
+        return [
+            Track(self._labels, state, covariance, aspect, colours, np.zeros(len(self._labels)), *times, [])
+            for state, covariance, aspect, colours in zip(
+                np.hstack([places, velocities]),
+                covariances,
+                _aspects(look.xyxy[new]),
+                look.colours[new],
+                strict=True,
+            )
+        ]
+
+    def _note(self, track: Track, point: Point, class_odds: NDArray) -> None:
+        time_s, left, top, right, bottom, score = point
+        # A near, clear view counts for more than a far one.
+        track.votes += class_odds * score * max((right - left) * (bottom - top), 1) ** 0.5 / self.view.focal
+        track.points.append(point)
+        track.hits += 1
+        if track.id is None:
+            if track.hits > 1 and time_s - track.born_s >= SETTINGS.confirm_s[track.hits > 2] - 1e-3:
+                track.id = next(self._numbers)
+                if track.absent_s is not None:
+                    track.points[:0] = self._at_edge(track, track.born_s, track.absent_s)
+        elif time_s - track.taught_s >= SETTINGS.flow_step_s and track.label != PERSON:
+            track.taught_s = time_s
+            self._flow.learn(track.state)
+
+    def _at_edge(self, track: Track, inside_s: float, outside_s: float) -> list[Point]:
+        """Where it was at the edge of the picture, if its motion took it there between these two frames."""
+        times_s = np.linspace(inside_s, outside_s, 25)[1:]
+        places = track.state[:3] + (times_s - track.seen_s)[:, None] * track.state[3:]
+        boxes = self.view.boxes(places, np.full(len(places), track.aspect))
+        shown = self.view.shows(boxes)
+        if shown.all() or not shown[0]:
+            return []
+        last = shown.argmin() - 1
+        left, top, right, bottom = boxes[last].tolist()
+        return [(float(times_s[last]), left, top, right, bottom, 0.0)]
+
+
+def _noise_factors(cut: Flags) -> Floats:
+    return np.where(cut.any(1), SETTINGS.cut_noise**2, 1.0)
+
+
+def _completed(xyxy: Floats, cut: Flags, expected: Floats) -> Floats:
+    """For each expected box, each found one with what the picture's edge would cut off such a vehicle."""
+    sides, shapes = xyxy[:, 2:] - xyxy[:, :2], (expected[:, 2:] - expected[:, :2])[:, None]
+    short = cut[:, :2] | cut[:, 2:]
+    scales = np.where(short[:, ::-1], 1.0, (sides / shapes)[..., ::-1])  # by the other side, if that is whole
+    missing = (shapes * scales - sides).clip(0)
+    return xyxy + np.concatenate([-missing, missing], 2) * cut

@@ -1,6 +1,5 @@
 import json
 import os
-import subprocess
 from itertools import count
 from pkgutil import resolve_name
 
@@ -12,12 +11,10 @@ from PySide6.QtGui import QDropEvent
 
 from app.pictures import Look
 from pipeline.analyzers.face.spec import TRACK
-from pipeline.analyzers.vehicles.spec import LINES
 from pipeline.options import Options
 from tests.cameras import NetworkCamera
 from tests.faces import DAVID_XYXY, david, iou
 from tests.media import picture_number, write_video
-from tests.systems import program
 
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE_MS = 90_000
@@ -200,22 +197,6 @@ def test_a_snapshot_saves_the_view_as_it_is_shown(paused, user_folders, tmp_path
     window.controls.snapshot.trigger()
     (saved,) = user_folders.rglob("*.png")
     assert picture_number(np.asarray(Image.open(saved))[:, ::-1]) == 21
-
-
-def test_counts_outlast_a_look_back_through_the_analysed_file(open_window, until, data, tmp_path):
-    clip = tmp_path / "cars.mp4"
-    whole = data / "vehicles/videos/intel-car-detection.mp4"
-    subprocess.run([program("ffmpeg"), "-v", "error", "-ss", "4", "-t", "5", "-i", whole, clip], check=True)
-    window = open_window(clip, models=("vehicles",), options=Options().set(LINES, ((0, 216, 768, 216),)))
-    panel = window.panels["vehicles"]
-    assert not panel.visibleRegion().isEmpty()
-    window.analysis.start.trigger()
-    until(window.analysis.save.isEnabled)
-    counted = panel.tally.totals(panel.lines[0]).total()
-    window.transport.seek(0.5)
-    until(lambda: window.view.scene.frame.epoch == 1 and window.player.engine.ended.is_set())
-    window.player.deliver_results()
-    assert panel.tally.totals(panel.lines[0]).total() == counted > 0
 
 
 def test_a_remembered_vocabulary_is_the_one_in_use(open_window, until, tmp_path):

@@ -1,7 +1,6 @@
 import csv
-from dataclasses import replace
+import subprocess
 
-import cv2
 import numpy as np
 import platformdirs
 import pytest
@@ -10,82 +9,119 @@ from PySide6.QtWidgets import QPushButton
 
 from app.features.sessions.painting import ExportPainter
 from models_onnx.vehicles import encode_mask
+from pipeline.analyzers.face.spec import TRACK
 from pipeline.analyzers.vehicles.events import Vehicle, VehiclesEvent
 from pipeline.analyzers.vehicles.spec import LINES
 from pipeline.events import Mask
 from pipeline.frame import Frame, Result, Scene
 from pipeline.options import Options
-from pipeline.traffic.events import CrossingEvent
+from pipeline.traffic.site import CountLine
+from pipeline.traffic.study import Study
+from tests.cameras import NetworkCamera
 from tests.media import write_video
+from tests.roads import down, study_of, ways
 
 LEFT = Qt.MouseButton.LeftButton
 
 
 def press(panel, text):
+    panel.refresh()
     next(button for button in panel.findChildren(QPushButton) if button.text() == text).click()
 
 
-@pytest.fixture
-def passing_car(data, tmp_path):
-    """The first car of Intel's video, which drives up the picture, as a folder of frames."""
-    video = cv2.VideoCapture(str(data / "vehicles/videos/intel-car-detection.mp4"))
-    for index in range(104):
-        picture = video.read()[1]
-        if index >= 60 and index % 3 == 0:
-            cv2.imwrite(str(tmp_path / f"{index}.jpg"), picture)
-    return tmp_path
+def drag(qtbot, view, start, end):
+    start, end = (view.to_view().map(QPointF(*xy)).toPoint() for xy in (start, end))
+    qtbot.mousePress(view, LEFT, pos=start)
+    qtbot.mouseRelease(view, LEFT, pos=end)
 
 
-def test_a_line_drawn_with_the_mouse_is_remembered_and_can_be_removed(open_window, qtbot, tmp_path):
-    video = write_video(tmp_path / "road.mp4")
+def given(*xyxy):
+    return Options().set(LINES, (CountLine(xyxy),))
+
+
+def await_ways(qtbot, panel, expected):
+    qtbot.waitUntil(
+        lambda: bool(panel.study.counted) and ways(panel.study.counted.counts) == expected, timeout=120_000
+    )
+
+
+def test_lines_and_zones_are_drawn_moved_remembered_and_removed(open_window, qtbot, tmp_path):
+    video = write_video(tmp_path / "road.mp4", frames=2)
     window = open_window(video)
     panel, view = window.panels["vehicles"], window.view
     press(panel, "Draw line")
-    start, end = (view.to_view().map(QPointF(*xy)).toPoint() for xy in ((20, 60), (140, 70)))
-    qtbot.mousePress(view, LEFT, pos=start)
-    qtbot.mouseRelease(view, LEFT, pos=end)
-    assert panel.lines == ((20, 60, 140, 70),)
+    drag(qtbot, view, (20, 60), (140, 70))
     assert "vehicles" in window.player.models
+    drag(qtbot, view, (80, 65), (80, 85))
+    drag(qtbot, view, (140, 90), (150, 100))
+    assert window.player.options[TRACK] is None
+    press(panel, "Draw zone")
+    for corner in ((10, 10), (50, 10), (50, 40), (10, 10)):
+        drag(qtbot, view, corner, corner)
+    drawn = [((20, 80), (150, 100)), ((10, 10), (50, 10), (50, 40))]
+    assert [shape.xy for shape in panel.study.site.shapes] == drawn
     window.close()
 
-    panel = open_window(video, models=()).panels["vehicles"]
-    assert panel.lines == ((20, 60, 140, 70),)
-    panel.refresh()
-    press(panel, "Remove line")
-    assert open_window(video, models=()).panels["vehicles"].lines == ()
+    panel = open_window(video, models=(), options=given(0, 30, 160, 30)).panels["vehicles"]
+    press(panel, "Remove")
+    lines = open_window(video, models=()).panels["vehicles"].study.site.shapes
+    assert [line.xy for line in lines] == [drawn[0], ((0, 30), (160, 30))]
 
 
-def test_an_analysis_fills_the_table_and_the_csv(open_window, qtbot, passing_car):
-    options = Options(fps=12.5 / 3).set(LINES, ((0, 216, 768, 216),))
-    window = open_window(passing_car, options=options, models=("vehicles",))
+def test_a_paused_file_is_counted_in_the_background_and_keeps_its_analysis(
+    open_window, qtbot, data, tmp_path
+):
+    cut = ["-ss", "4.5", "-t", "4", "-i", data / "vehicles/videos/intel-car-detection.mp4"]
+    subprocess.run(
+        ["ffmpeg", "-v", "error", *cut, "-vf", "fps=4,scale=256:144", tmp_path / "a.mp4"], check=True
+    )
+    window = open_window(tmp_path / "a.mp4", options=given(0, 72, 256, 72), models=("vehicles",))
+    window.player.pause()
     panel = window.panels["vehicles"]
-    window.analysis.start.trigger()
-    qtbot.waitUntil(window.analysis.save.isEnabled, timeout=120_000)
-    window.player.deliver_results()
+    qtbot.waitUntil(
+        lambda: bool(panel.study.counted and panel.study.counted.counts.crossings), timeout=120_000
+    )
+    (crossing,) = panel.study.counted.counts.crossings
     panel.refresh()
-    cells = [
-        [panel.table.item(row, column).text() for column in (0, 1, 2, panel.table.columnCount() - 1)]
-        for row in range(2)
-    ]
-    assert cells == [["0", "0", "0", "0"], ["1", "0", "0", "1"]]
-    panel.save_to(passing_car / "counts.csv")
-    with (passing_car / "counts.csv").open(newline="") as file:
-        assert [(row["start_s"], row["car_out"], row["total"]) for row in csv.DictReader(file)] == [
-            ("0", "1", "1")
-        ]
-
-
-def test_a_cameras_unsaved_counts_are_saved_when_the_window_closes(open_window, tmp_path):
-    line = (0, 60, 160, 60)
-    window = open_window(write_video(tmp_path / "road.mp4"), options=Options().set(LINES, (line,)), models=())
-    window.player.info = replace(window.player.info, live=True)
-    frame = Frame(0, 1.0)
-    crossing = CrossingEvent(**frame.stamp(), line=0, id=1, label="bus", direction="in")
-    result = Result.of(frame, VehiclesEvent(**frame.stamp(), objects=(), lines=(line,)), crossing)
-    window.player.resulted.emit("vehicles", result)
+    assert [panel.table.item(row, 1).text() for row in range(2)] == ["0", "1"]
+    panel.review.list.setCurrentIndex(panel.review.list.model().index(0))
+    qtbot.waitUntil(lambda: abs(window.view.scene.frame.time_s - crossing.time_s) < 0.13, timeout=30_000)
     window.close()
-    (saved,) = platformdirs.user_documents_path().rglob("counts-*.csv")
-    assert next(csv.DictReader(saved.read_text().splitlines()))["bus_in"] == "1"
+
+    panel = open_window(tmp_path / "a.mp4", models=("vehicles",)).panels["vehicles"]
+    qtbot.waitUntil(lambda: bool(panel.study.counted) and panel.study.desk.progress is None, timeout=120_000)
+    assert panel.study.counted.counts.crossings[0].user.journey.tracks == crossing.user.journey.tracks
+
+
+def test_a_study_is_reviewed_with_single_keys(open_window, qtbot, tmp_path):
+    study_of(tmp_path / "a.study", [down(5), down(9, score=0.36)]).close()
+    panel = open_window(tmp_path / "a.study", models=()).panels["vehicles"]
+    await_ways(qtbot, panel, [("car", "in")] * 2)
+    listed = panel.review.list
+    listed.setCurrentIndex(listed.model().index(0))
+    for key, modifier, expected in (
+        (Qt.Key.Key_Delete, Qt.KeyboardModifier.NoModifier, ["car"]),
+        (Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier, ["car", "car"]),
+        (Qt.Key.Key_3, Qt.KeyboardModifier.NoModifier, ["car", "truck"]),
+    ):
+        qtbot.keyClick(listed, key, modifier)
+        await_ways(qtbot, panel, [(name, "in") for name in expected])
+    panel.saving.save_to(tmp_path / "counts.csv")
+    qtbot.waitUntil((tmp_path / "counts.csv").exists, timeout=30_000)
+    (row,) = csv.DictReader((tmp_path / "counts.csv").read_text().splitlines())
+    assert (row["start_s"], row["truck_in"], row["corrected"]) == ("0", "1", "1")
+
+
+def test_a_cameras_study_is_on_disk_while_it_runs_and_its_counts_are_saved_at_the_end(open_window, qtbot):
+    with NetworkCamera("http") as camera:
+        window = open_window(camera.url, options=given(0, 60, 160, 60), models=("vehicles",))
+        study = window.panels["vehicles"].study
+        qtbot.waitUntil(lambda: bool(study.counted and study.counted.counts.seen), timeout=120_000)
+        (path,) = platformdirs.user_documents_path().rglob("counts-*.study")
+        with Study(path) as stored:
+            assert stored.pieces(stored.cameras()[0].clips[0].key)[0].seen
+        window.close()
+    assert path.with_suffix(".csv").read_text().startswith("start,end,line,watched_s,car_in")
 
 
 def test_the_overlay_moves_a_mask_on_between_detections_until_it_is_stale(qapp):

@@ -2,6 +2,7 @@ import threading
 from dataclasses import replace
 from itertools import islice
 
+import cv2
 import numpy as np
 import pytest
 from pycocotools import mask as rle
@@ -14,12 +15,15 @@ from pipeline.analyzers.vehicles.spec import LINES, MIN_SCORE, VEHICLES
 from pipeline.opening import open_source
 from pipeline.options import Options
 from pipeline.sources.base import SourceInfo
+from pipeline.traffic.site import CountLine
 
 INFO = SourceInfo("road.mp4", "road.mp4", (960, 540), 30)
 
 
 def loaded(info, lines=(), min_score=None, **options):
-    analyzer = VehiclesAnalyzer(info, Options(values={LINES: lines, MIN_SCORE: min_score}, **options))
+    analyzer = VehiclesAnalyzer(
+        info, Options(values={LINES: tuple(map(CountLine, lines)), MIN_SCORE: min_score}, **options)
+    )
     analyzer.load()
     return analyzer
 
@@ -43,6 +47,35 @@ def test_counts_the_cars_seen_from_straight_above(data):
     assert len({vehicle.id for result in results for vehicle in result.events[0].objects} - {None}) == 4
     each_way = "(2 car, 0 bus, 0 truck, 0 motorcycle, 0 bicycle)"
     assert analyzer.summary() == f"line 0 (0,216,768,216): 2 in {each_way}, 2 out {each_way}"
+
+
+def run_on(frames):
+    analyzer = loaded(INFO, lines=((0, 350, 960, 350),))
+    results = []
+    for frame in frames:
+        if results and frame.size_wh != results[-1].size_wh:
+            analyzer.reset()  # as the engine does
+        results.append(analyzer.process(frame, {}))
+    return results
+
+
+def test_the_motorway_is_counted_at_two_frames_a_second_and_through_a_change_of_size(data):
+    with open_source(data / "vehicles/videos/motorway-overpass.mp4") as source:
+        slow = list(islice(source, 0, None, 15))
+    slow[9:] = [replace(frame, color_rgb=cv2.resize(frame.color_rgb, (640, 360))) for frame in slow[9:]]
+    results = run_on(slow)
+    assert [event.direction for result in results for event in result.events[1:]] in (
+        ["in"] * 10,
+        ["in"] * 11,
+    )
+    assert results[-1].events[0].lines[0] == pytest.approx((0, 233.3, 640, 233.3), abs=0.1)
+    assert not any(result.warning for result in results)
+
+
+def test_frames_too_far_apart_get_one_warning(frames):
+    results = run_on([replace(frame, time_s=2.0 * index) for index, frame in enumerate(frames[:3])])
+    (warning,) = filter(None, (result.warning for result in results))
+    assert "too few frames" in warning
 
 
 @pytest.mark.parametrize(("speed_kmh", "lane_m"), [(60, -3.6), (-100, 3.6)])
@@ -114,7 +147,7 @@ def test_a_room_with_a_face_has_no_vehicles(data):
     ],
 )
 def test_refusals_name_the_cause(source, lines, cause):
-    assert cause in VEHICLES.refusal(source, Options().set(LINES, lines))
+    assert cause in VEHICLES.refusal(source, Options().set(LINES, tuple(map(CountLine, lines))))
 
 
 def test_closing_ends_the_threads_that_work_ahead(frames):

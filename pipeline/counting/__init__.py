@@ -1,0 +1,1 @@
+"""Fills a study from files and streams, with the vehicle model."""
