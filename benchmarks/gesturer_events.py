@@ -37,7 +37,7 @@ def is_right(events: Sequence[GesturerEvent], sample: Sample) -> bool:
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--scenes", type=int, default=500, help="for each mix")
+    parser.add_argument("--scenes", type=int, default=400, help="for each mix")
     args = parser.parse_args()
     cv2.setNumThreads(1)
     info = SourceInfo("scenes", "scenes", DEPTH_WH, WINDOW_FPS, has_color=False, has_depth=True)

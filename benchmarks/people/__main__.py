@@ -15,7 +15,7 @@ def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--peer", type=Path, required=True, help="a Python that has mediapipe==0.10.21")
     parser.add_argument("--tables", nargs="+", choices=_TABLES, default=_TABLES)
-    parser.add_argument("--clips", type=int, default=16, help="the most from each set; 0 takes them all")
+    parser.add_argument("--clips", type=int, default=8, help="the most from each set; 0 takes them all")
     parser.add_argument("--seed", type=int, default=0, help="of the joined scenes")
     parser.add_argument("--cache", type=Path, default=Path("runs/people"), help="keeps the peer's answers")
     parser.add_argument("--untimed", action="store_true", help="take the peer's times from the cache too")

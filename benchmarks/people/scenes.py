@@ -1,5 +1,6 @@
 """Several people at once: clips joined side by side, and the demo."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from pipeline.sources.demo.script import DURATION_S, FPS
 from pipeline.sources.demo.stage import Stage
 
 _HEIGHT_PX = 360
+_SCENES_A_CLIP = 2
 _IN_TIME_S = 0.5
 _RAISED_FOR_S = 0.2
 _WATCHED_S = 1.0  # after the hand is raised
@@ -64,25 +66,33 @@ def gesturer_table(data: Path, peer: Peer, most: int | None, seed: int) -> None:
                 or (raised_s := raised_at_s(clip, peer.ask(clip, "holistic"))) is None
             ):
                 continue
-            clips = [bystanders[i] for i in rng.choice(len(bystanders), rng.integers(1, 4), replace=False)]
-            starts_s = [rng.uniform(0, other.times_s[-1]) for other in clips]
-            place = int(rng.integers(len(clips) + 1))
-            clips.insert(place, clip)
-            starts_s.insert(place, 0.0)
-            left = sum(map(_width, clips[:place]))
-            times_s = [time_s for time_s in clip.times_s if time_s <= raised_s + _WATCHED_S]
-            marks = (seen.gesturer for seen in models.watch(joined(clips, starts_s, times_s), times_s))
-            own = (
-                m.time
-                for m in marks
-                if m.xy and m.time >= raised_s - 1e-3 and 0 <= m.xy[0] - left < _width(clip)
-            )
-            delays_s.append(max(next(own, np.inf) - raised_s, 0))
+            delays_s += [_delay_s(clip, raised_s, bystanders, models, rng) for _ in range(_SCENES_A_CLIP)]
         rows.append(_delay_row(name, delays_s))
         every += delays_s
     print_table(
         ["Gesturer from", "Scenes", "Marked within 0.5 s", "Median, s"], [*rows, _delay_row("**All**", every)]
     )
+
+
+def _delay_s(
+    clip: Clip, raised_s: float, bystanders: Sequence[Clip], models: Models, rng: np.random.Generator
+) -> float:
+    """From the raising of the hand to its owner's mark, in a scene with one to three other clips."""
+    clips = [bystanders[i] for i in rng.choice(len(bystanders), rng.integers(1, 4), replace=False)]
+    starts_s = [rng.uniform(0, other.times_s[-1]) for other in clips]
+    place = int(rng.integers(len(clips) + 1))
+    clips.insert(place, clip)
+    starts_s.insert(place, 0.0)
+    left = sum(map(_width, clips[:place]))
+    times_s = [time_s for time_s in clip.times_s if time_s <= raised_s + _WATCHED_S]
+    for time_s, seen in zip(times_s, models.watch(joined(clips, starts_s, times_s), times_s), strict=True):
+        if time_s >= raised_s and seen.gesturer.xy and 0 <= seen.gesturer.xy[0] - left < _width(clip):
+            return time_s - raised_s
+    print(
+        f"Not marked: {clip.name}, beside {[other.name for other in clips if other is not clip]}",
+        file=sys.stderr,
+    )
+    return np.inf
 
 
 def _delay_row(name: str, delays_s: Sequence[float]) -> list[object]:

@@ -1,16 +1,18 @@
 """Draws each person's skeleton and number, and the pose of a hand that they hold up."""
 
+from collections.abc import Sequence
+
 from app.features.people.skeleton import draw_body, draw_hand
 from app.features.people.words import color_of, name_of, pose_text
 from app.overlay.canvas import Canvas, Layer
 from app.theme import faded
-from pipeline.analyzers.people.events import Hand, PeopleEvent, Person
+from pipeline.analyzers.people.events import Hand, PeopleEvent, Person, Triple
 from pipeline.analyzers.people.person import HIPS, SHOULDERS
 from pipeline.events import XYXY
 from pipeline.frame import Frame, Result
 
 _STALE_S = 0.5
-_HAIR = 0.45  # of a face's height, above its box
+_BELOW_SHOULDERS = 0.5  # of their width
 
 
 class PeopleLayer(Layer):
@@ -24,18 +26,18 @@ class PeopleLayer(Layer):
                 canvas.box(person.face_xyxy, faded(color, 0.6), 1.2)
             if person.body is not None:
                 draw_body(canvas, person.body, color)
-                canvas.tag(name_of(person), _head(person), color)
+                canvas.tag(name_of(person), _chest(person.body, person.xyxy), color)
             for hand in person.hands:
                 draw_hand(canvas, hand.points, color)
                 if hand.pose is not None and not _hangs(hand, person):
                     canvas.tag(pose_text(hand.pose), _box(hand), color)
 
 
-def _head(person: Person) -> XYXY:
-    if person.face_xyxy is None:
-        return person.xyxy
-    x1, y1, x2, y2 = person.face_xyxy
-    return x1, y1 - _HAIR * (y2 - y1), x2, y2
+def _chest(body: Sequence[Triple], xyxy: XYXY) -> XYXY:
+    """Where their name goes, since other models' labels are above the head."""
+    (x1, y1, _), (x2, y2, _) = (body[i] for i in SHOULDERS)
+    y = min(max(y1, y2) + _BELOW_SHOULDERS * abs(x2 - x1), xyxy[3])
+    return x1, y, x2, y
 
 
 def _hangs(hand: Hand, person: Person) -> bool:

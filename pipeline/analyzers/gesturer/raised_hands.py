@@ -65,7 +65,7 @@ class RaisedHands:
         path = self._paths.setdefault((person.id, SIDES[arm]), deque())
         path.append((time_s, xy[0], xy[1]))
         is_new = time_s - path[0][0] < SETTINGS.new_s  # it may have been raised from out of view
-        if hand is not None and (is_new or hand.pose not in _RESTING_POSES):
+        if is_new or (hand is not None and hand.pose not in _RESTING_POSES):
             return raised
         return raised * _ramp(max(math.dist(xy, earlier[1:]) for earlier in path), SETTINGS.travel)
 

@@ -34,7 +34,7 @@ class PeopleAnalyzer(Analyzer):
 
     def process(self, frame: Frame, upstream: Mapping[str, Result]) -> Result:
         if self.source.photos:
-            self._tracker.reset()
+            self._tracker.reset(strangers=True)
         people = [] if frame.color_rgb is None else self._tracker.update(frame.color_rgb, frame.time_s)
         if frame.depth_mm is not None and self.source.depth_registered:
             people = with_distances(people, frame.depth_mm, frame.size_wh)

@@ -163,6 +163,12 @@ class Bodies:
         if (track := BodyTrack(found, picture, showed_face)).px_per_m >= SETTINGS.min_px_per_m:
             self.tracks.append(track)
             self._find_face(track, picture)
+        if len(self.tracks) > SETTINGS.max_people:
+            self.tracks.remove(min(self.tracks, key=lambda known: known.px_per_m))
+
+    def has_room_for(self, face: Crop) -> bool:
+        """With no place free, only somebody who is clearly nearer than the farthest gets one."""
+        return len(self.tracks) < SETTINGS.max_people or face.side > min(t.head.side for t in self.tracks)
 
     def _measure(self, track: BodyTrack, picture: Picture, crop: Crop | None) -> None:
         found = self._landmarker(picture.rgb, crop or BodyLandmarker.next_crop(track.points))

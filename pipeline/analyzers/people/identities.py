@@ -30,6 +30,11 @@ class Identities:
         """Numbers are not used again."""
         self._known.clear()
 
+    def resume(self, time_s: float) -> None:
+        """After a break in time, everyone counts as having just left, and is known again by their colours."""
+        for known in self._known:
+            known.seen_s = time_s
+
     def number(self, groups: Sequence[Group], time_s: float) -> list[int]:
         """Each group's number, which its tracks are marked with too."""
         self._known = [known for known in self._known if time_s - known.seen_s <= SETTINGS.absence_s]

@@ -67,12 +67,13 @@ class Search:
             margin = _BODY_MARGIN_M * body.px_per_m
             no_body[picture.cells((x1 - margin, y1 - margin, x2 + margin, y2 + margin))] = False
             no_face[picture.cells(body.head.xyxy)] &= not body.showed_face
-        if len(self._bodies.tracks) < SETTINGS.max_people:
-            yield from (window.job(picture, no_body) for window in self._body_windows)
+        yield from (window.job(picture, no_body) for window in self._body_windows)
+        if self._body_leads:
             heads = [body.head.xyxy for body in self._bodies.tracks]
-            self._body_leads = _open(self._body_leads, picture.time_s - _BODY_LEAD_S, heads)
-            if self._body_leads:
-                yield _job(self._body_leads, picture)
+            leads = _open(self._body_leads, picture.time_s - _BODY_LEAD_S, heads)
+            self._body_leads = [lead for lead in leads if self._bodies.has_room_for(lead.at)]
+        if self._body_leads:
+            yield _job(self._body_leads, picture)
         if len(self._hands.tracks) < 2 * SETTINGS.max_people:
             yield from (window.job(picture, no_face) for window in self._hand_windows)
             if self._hand_leads:

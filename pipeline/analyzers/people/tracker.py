@@ -40,9 +40,11 @@ class PeopleTracker:
         self._identities = Identities()
         self._before: Picture | None = None
 
-    def reset(self) -> None:
-        """The next picture has nothing to do with the last. It is searched in full, as a photo needs."""
+    def reset(self, strangers: bool = False) -> None:
+        """The next picture does not follow the last, and is searched in full. `strangers` are all new."""
         self._before = None
+        if strangers:
+            self._identities.forget()
 
     def update(self, rgb: NDArray[np.uint8], time_s: float) -> list[TrackedPerson]:
         """The people in the next picture, nearest first."""
@@ -62,7 +64,7 @@ class PeopleTracker:
         return [describe(number, one, picture) for number, one in zip(numbers, groups, strict=True)]
 
     def _start(self, picture: Picture) -> None:
-        self._identities.forget()
+        self._identities.resume(picture.time_s)
         self._hands = Hands(self._hand_landmarker)
         self._bodies = Bodies(self._body_landmarker, self._body_detector, self._near_faces)
         self._search = Search(self._detectors, self._bodies, self._hands, picture.size_wh)

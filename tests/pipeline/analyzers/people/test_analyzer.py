@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.people.footage import Clip, Models
 from models_onnx.people.litert import Network
+from pipeline.analyzers.people import bodies
 from pipeline.analyzers.people.analyzer import PeopleAnalyzer
 from pipeline.frame import Frame
 from pipeline.options import Options
@@ -55,6 +56,21 @@ def test_numbers_survive_two_crossings_and_an_absence():
     assert all(
         first[1] not in [person.id for person in event.people] for event in events if 16.2 < event.time < 16.6
     )
+
+
+def test_numbers_survive_a_seek_backwards():
+    before, after = watch([12.8, 0.0])
+    assert [figure_of(before, i).id for i in range(3)] == [figure_of(after, i).id for i in range(3)]
+
+
+def test_somebody_near_takes_the_place_of_the_farthest(monkeypatch):
+    monkeypatch.setattr(bodies, "SETTINGS", replace(bodies.SETTINGS, max_people=1))
+    figure = STAGE.render(0.0)[0][:, 220:420]
+    far = np.pad(figure[::2, ::2], ((120, 120), (150, 750), (0, 0)), "edge")
+    (event,) = watch(
+        [0.0], picture_at=lambda _: (np.hstack([far, figure[:240, 40:160].repeat(2, 0).repeat(2, 1)]),)
+    )
+    assert [person.xyxy[0] > 900 for person in event.people if person.body] == [True]
 
 
 def test_a_still_scene_runs_few_networks_and_does_not_jitter(monkeypatch):
