@@ -7,7 +7,8 @@ from fractions import Fraction
 import av
 import numpy as np
 
-QUIET_X265 = {"x265-params": "log-level=none:pools=none"}
+# Left to count the threads itself, x265 divides by zero under Wine.
+QUIET_X265 = {"x265-params": "log-level=none:pools=none:frame-threads=1"}
 B_FRAMES = {"g": "12", "bf": "3", "b_strategy": "0"}
 
 

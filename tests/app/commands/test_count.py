@@ -1,5 +1,4 @@
 import csv
-import signal
 import subprocess
 import sys
 import time
@@ -14,6 +13,7 @@ from pipeline.traffic.study import Study
 from tests.cameras import NetworkCamera
 from tests.media import write_video
 from tests.roads import down, study_of
+from tests.systems import program
 
 LINE = CountLine((0, 60, 160, 60))
 
@@ -39,7 +39,7 @@ def gate(data, tmp_path_factory):
     for start_s, name in ((4.5, "08-00-00"), (6.5, "08-00-02")):
         cut = ["-ss", str(start_s), "-t", "2", "-i", data / "vehicles/videos/intel-car-detection.mp4"]
         small = ["-vf", "fps=4,scale=256:144", "-map_metadata", "-1", folder / f"2026-05-04_{name}.mp4"]
-        subprocess.run(["ffmpeg", "-v", "error", *cut, *small], check=True)
+        subprocess.run([program("ffmpeg"), "-v", "error", *cut, *small], check=True)
     save_site(Site(size_wh=(768, 432), lines=(CountLine((0, 216, 768, 216), "Gate"),)), folder / "site.json")
     return folder
 
@@ -108,14 +108,14 @@ def test_streams_are_waited_for_and_what_they_showed_outlasts_a_kill(tmp_path):
         late.stop()
         words = ["count", first.url, late.url, "--line", "0,60,160,60", "--output", output]
         with subprocess.Popen(
-            [sys.executable, "-m", "app", *words], stderr=subprocess.PIPE, text=True
+            [sys.executable, "-m", "app", *words], stderr=subprocess.PIPE, encoding="utf-8"
         ) as process:
             try:
                 assert any("Waiting" in line for line in process.stderr)
                 late.start()
                 until(lambda: output.exists() and len({row["camera"] for row in rows(output)}) == 2)
             finally:
-                process.send_signal(signal.SIGKILL)
+                process.kill()
     _, cameras, _ = count(tmp_path / "out.study", output=tmp_path / "again.csv")
     assert [bool(counts.seen) for counts in cameras] == [True, True]
     assert not any(b"secret" in file.read_bytes() for file in tmp_path.iterdir() if file.is_file())

@@ -20,6 +20,7 @@ from pipeline.traffic.study import Study
 from tests.cameras import NetworkCamera
 from tests.media import write_video
 from tests.roads import down, study_of, ways
+from tests.systems import program
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -73,7 +74,7 @@ def test_a_paused_file_is_counted_in_the_background_and_keeps_its_analysis(
 ):
     cut = ["-ss", "4.5", "-t", "4", "-i", data / "vehicles/videos/intel-car-detection.mp4"]
     subprocess.run(
-        ["ffmpeg", "-v", "error", *cut, "-vf", "fps=4,scale=256:144", tmp_path / "a.mp4"], check=True
+        [program("ffmpeg"), "-v", "error", *cut, "-vf", "fps=4,scale=256:144", tmp_path / "a.mp4"], check=True
     )
     window = open_window(tmp_path / "a.mp4", options=given(0, 72, 256, 72), models=("vehicles",))
     window.player.pause()
