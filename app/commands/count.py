@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from pipeline.analyzers.vehicles.spec import CLASSES, LINES, VEHICLE_WEIGHTS
-from pipeline.options import Device, Options
+from pipeline.options import MAX_FPS, Device, Options
 from pipeline.text import clock, typed_names, typed_path
 from pipeline.traffic.site import LINE_FORM, ZONE_FORM, CountLine, Zone, load_site
 from pipeline.traffic.times import typed_time
@@ -44,6 +44,9 @@ def count(
     classes: Annotated[str, _option("LIST", CLASSES.help)] = "",
     interval: Annotated[float, _option("MINUTES", "The length of a row.  [default: 15]")] = 15,
     start: Annotated[str | None, _option("TIME", "When the first file begins, as 2026-05-04 08:00.")] = None,
+    fps: Annotated[
+        float | None, _option("N", "The files' true rate, as of a time-lapse.", min=0.01, max=MAX_FPS)
+    ] = None,
     mph: Annotated[bool, typer.Option("--mph", help="Give speeds in mph, not km/h.")] = False,
     study: Annotated[
         Path | None, _option("FILE.study", "Where tracks are kept. By default, beside the output.")
@@ -77,6 +80,7 @@ def count(
         load_site(typed_path(site)) if site else None,
         load(typed_path(calibration)) if calibration else None,
         started_at,
+        fps,
     )
     if wishes.calibration is not None and wishes.calibration.road is None:
         raise typer.BadParameter(
@@ -85,7 +89,7 @@ def count(
     weights = typed_path(vehicle_weights) if vehicle_weights else None
     options = Options(device=device).set(CLASSES, typed_names(classes)).set(VEHICLE_WEIGHTS, weights)
     named = sorted(url_key(spec) if is_url(spec) else str(typed_path(spec).resolve()) for spec in sources)
-    asked = named, line, zone, str(site), str(calibration), classes, interval, start, mph, str(weights)
+    asked = named, line, zone, str(site), str(calibration), classes, interval, start, fps, mph, str(weights)
     order = Order(
         *(sources, typed_path(output), wishes, Format(round(interval * 60), mph), options),
         *(typed_path(study) if study else None, scheduler, jobs, force),

@@ -39,6 +39,7 @@ class Wishes:
     site: Site | None = None
     calibration: Calibration | None = None
     start: datetime | None = None
+    fps: float | None = None  # in place of the rate that the files state
 
 
 @dataclass(slots=True)
@@ -149,12 +150,12 @@ class Cameras:
             started_at,
         )
         camera = replace(camera, site=site_for(camera, self._wishes))
-        self.keep(camera, picture_of(first))
+        self.keep(camera, _picture_of(first))
         return camera
 
     def _probe(self, path: Path) -> Probed | None:
         try:
-            found = probe(path)
+            found = probe(path, self._wishes.fps)
         except (KinesightError, OSError) as error:
             self._notify(Notice("error", describe(error)))
             return None
@@ -180,7 +181,7 @@ class Cameras:
         return replace(site.rescaled(info.size_wh), calibration=site.calibration or info.calibration)
 
 
-def picture_of(info: SourceInfo) -> bytes | None:
+def _picture_of(info: SourceInfo) -> bytes | None:
     """Of a file's first frame."""
     assert info.path is not None
     with open_source(info.path) as source:

@@ -133,7 +133,11 @@ class Job:
             cameras.of_files(paths) for paths in (sources.files, *([s] for s in sources.sessions)) if paths
         ]
         filmed = {camera.key: camera for camera in found if camera is not None}.values()
-        tasks = [task for camera in filmed for task in tasks_left(self._study, camera, detector)]
+        tasks = [
+            task
+            for camera in filmed
+            for task in tasks_left(self._study, camera, detector, fps=order.wishes.fps)
+        ]
         for camera in filmed:
             self._count(self._study, camera)
         self._workers = Workers(self._study, tasks, order.jobs or cores(), scheduler=order.scheduler)

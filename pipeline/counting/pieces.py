@@ -21,7 +21,7 @@ from pipeline.options import Device, Options
 from pipeline.traffic.findings import Findings
 from pipeline.traffic.study import Camera, Clip, Piece, Study
 
-PIECE_S = 60.0
+_PIECE_S = 60.0
 _LEAD_S = 3.0
 _TRACKER_VERSION = 1  # raise it when studies would gain from being analysed again
 _TOUCHING_S = 0.01
@@ -97,22 +97,21 @@ def tasks_left(
     detector: Detector,
     source: Path | str | None = None,
     fps: float | None = None,
-    piece_s: float = PIECE_S,
 ) -> list[Task]:
     """The pieces that the study lacks, of the files that are still there.
 
-    `source` and `fps` open a camera's only clip where that is no video file. The study holds no address.
+    `source` opens a camera's only clip where that is no video file. The study holds no address.
     """
     tasks = []
     for index, clip in enumerate(camera.clips):
         if clip.duration_s is None or not (source or (clip.path and clip.path.exists())):
             continue
         done = {stored.about.number: stored.about.recipe for stored in study.pieces(clip.key)}
-        number_of = max(1, round(clip.duration_s / piece_s))
+        number_of = max(1, round(clip.duration_s / _PIECE_S))
         for number in range(number_of):
-            start_s = max(number * piece_s, clip.skip_s)
+            start_s = max(number * _PIECE_S, clip.skip_s)
             last = number == number_of - 1  # it is read to the file's end, whatever length that states
-            end_s = clip.duration_s if last else (number + 1) * piece_s
+            end_s = clip.duration_s if last else (number + 1) * _PIECE_S
             if end_s <= start_s:
                 continue
             lead = _lead(camera.clips[: index + 1], start_s)

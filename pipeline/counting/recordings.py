@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from pipeline.errors import KinesightError
 from pipeline.frame import Frame
 from pipeline.opening import open_source
+from pipeline.options import Options
 from pipeline.sources.base import Damaged, Source, SourceError, SourceInfo
 from pipeline.text import natural_key
 from pipeline.traffic.study import Clip
@@ -57,8 +58,8 @@ def clip_of(info: SourceInfo, duration_s: float) -> Clip:
     return Clip(info.key, info.name, os.fsencode(info.path), duration_s, info.started_at or named_at)
 
 
-def probe(path: Path) -> Probed:
-    with open_source(path) as source:
+def probe(path: Path, fps: float | None = None) -> Probed:
+    with open_source(path, Options(fps=fps)) as source:
         info, duration_s = source.info, source.info.duration_s
         if info.photos or not info.has_color or info.path is None:
             raise SourceError(f"{info.name} is not a colour video.")

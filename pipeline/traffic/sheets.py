@@ -32,6 +32,7 @@ class Sheet:
         sheet.hide_gridlines(2)
         sheet.set_landscape()
         sheet.set_paper(9)
+        sheet.set_margins(0.4, 0.4, 0.5, 0.7)
         sheet.fit_to_pages(1, 0)
         sheet.set_footer("&L&A&RPage &P of &N")
         self._widths: dict[int, float] = {}
@@ -54,6 +55,7 @@ class Sheet:
             raise KinesightError(
                 f"the sheet {self.name} would have over {MAX_ROWS:,} rows. Save a CSV file instead."
             )
+        fine = fine or any(isinstance(cell, datetime) and cell.second for row in rows for cell in row)
         for column, text in enumerate(header):
             is_number = any(isinstance(row[column], int | float) for row in rows[:200])
             look = {
@@ -91,10 +93,10 @@ class Sheet:
             sheet.write_blank(row, column, None, style(**look))
             return
         if isinstance(cell, str):
-            width = sum(1.1 if ord(letter) < 0x2E80 else 2 for letter in cell) + 4
+            width = sum(1.05 if ord(letter) < 0x2E80 else 2 for letter in cell) + 3.5
             sheet.write_string(row, column, cell, style(**{"indent": 1, "align": "left", **look}))
         elif isinstance(cell, datetime):
-            form = "yyyy-mm-dd hh:mm:ss" if fine or cell.second else "yyyy-mm-dd hh:mm"
+            form = "yyyy-mm-dd hh:mm:ss" if fine else "yyyy-mm-dd hh:mm"
             width = len(form) + 3
             sheet.write_datetime(
                 row, column, cell.replace(tzinfo=None), style(**look, num_format=form, align="left", indent=1)

@@ -108,7 +108,7 @@ class _Sheets:
             sheet.note(warning, warning=True)
         if self._ways:
             sheet.heading("Totals")
-            speeds = [f"Mean {self._form.unit}", f"85th percentile {self._form.unit}"] if timed else []
+            speeds = [f"Mean {self._form.unit}", "85th pct."] if timed else []
             sheet.table(
                 ["Line", "Direction", *self._classes, "Total", *speeds],
                 (
@@ -183,7 +183,9 @@ class _Sheets:
             charts.note(f"Some intervals are incomplete: see the sheet {sheet.name}.", warning=True)
         for index, (line, way) in enumerate(self._ways if length else ()):
             own = filled[index * length : (index + 1) * length]
-            chart = self._chart(f"{line.title}, {line.way(way)}", "stacked", self._axis())
+            chart = self._chart(
+                f"{line.title}, {line.way(way)}", "stacked", self._axis(), self._counts.total(line, way)
+            )
             for column in range(4, 4 + len(self._classes)):
                 chart.add_series(
                     {
@@ -208,7 +210,7 @@ class _Sheets:
         form = "mm-dd hh:mm" if days else "hh:mm:ss" if self._form.interval_s % 60 else "hh:mm"
         return {"num_format": form, "text_axis": True}
 
-    def _chart(self, title: str, subtype: str | None, x_axis: dict[str, Any]) -> Any:
+    def _chart(self, title: str, subtype: str | None, x_axis: dict[str, Any], most: int) -> Any:
         chart = self._book.workbook.add_chart({"type": "column", "subtype": subtype})
         # XlsxWriter reads a title such as Sheet!A1 as a formula, unless something comes before it.
         chart.set_title({"name": "\u200b" + title.replace("!", "!\u200b"), "name_font": {"size": 12}})
@@ -218,7 +220,7 @@ class _Sheets:
         chart.set_y_axis(
             {
                 "min": 0,
-                "num_format": "General",
+                "major_unit": 1 if most < 10 else None,
                 "major_gridlines": {"visible": True, "line": {"color": "#e1e5ea"}},
             }
         )
@@ -321,7 +323,7 @@ class _Sheets:
                     for n in range(min(bins), max(bins) + 1)
                 ),
             )
-            chart = self._chart(f"Crossings by speed, {form.unit}", None, {})
+            chart = self._chart(f"Crossings by speed, {form.unit}", None, {}, max(bins.values()))
             series = {"categories": sheet.cells(filled, 0), "values": sheet.cells(filled, 1)}
             chart.add_series(series | {"fill": {"color": _COLORS[0]}, "gap": 20})
             sheet.worksheet.insert_chart(filled.start - 1, 2, chart, {"x_offset": 24})

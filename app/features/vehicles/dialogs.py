@@ -10,7 +10,8 @@ from pipeline.traffic.crossings import DIRECTIONS, Direction
 from pipeline.traffic.site import MAX_NAME, CountLine, Shape
 
 
-def _ask(parent: QWidget, title: str, hint: str, fields: dict[str, QWidget]) -> bool:
+def _form(parent: QWidget, title: str, hint: str, fields: dict[str, QWidget]) -> QDialog:
+    """The fields last only as long as the dialog is held."""
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
     dialog.setMinimumWidth(360)
@@ -23,7 +24,7 @@ def _ask(parent: QWidget, title: str, hint: str, fields: dict[str, QWidget]) -> 
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     form.addRow(buttons)
-    return bool(dialog.exec())
+    return dialog
 
 
 def ask_names(parent: QWidget, shape: Shape) -> Shape | None:
@@ -36,7 +37,8 @@ def ask_names(parent: QWidget, shape: Shape) -> Shape | None:
     if isinstance(shape, CountLine):
         titles |= {"in_name": "With the arrow", "out_name": "Against it"}
     fields = {key: field(getattr(shape, key), key.removesuffix("_name")) for key in titles}
-    if not _ask(parent, "Name it", "", {titles[key]: made for key, made in fields.items()}):
+    dialog = _form(parent, "Name it", "", {titles[key]: made for key, made in fields.items()})
+    if not dialog.exec():
         return None
     names = {key: " ".join(made.text().split()) for key, made in fields.items()}
     return replace(shape, **(names | {"name": names["name"] or shape.name}))
@@ -50,6 +52,7 @@ def ask_missed(
     way.addItems([f"{line.title}, {line.way(direction)}" for line, direction in ways])
     kind.addItems(list(classes))
     hint = "It is counted at the moment that is on show."
-    if not _ask(parent, "Add a missed vehicle", hint, {"Crossing": way, "Class": kind}):
+    dialog = _form(parent, "Add a missed vehicle", hint, {"Crossing": way, "Class": kind})
+    if not dialog.exec():
         return None
     return *ways[way.currentIndex()], kind.currentText()

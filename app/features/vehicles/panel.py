@@ -142,12 +142,11 @@ class VehiclesPanel(ModelPanel):
             self.camera.clear()
             self.camera.addItems([camera.name for camera in study.cameras])
             self.camera.setCurrentIndex([camera.key for camera in study.cameras].index(study.desk.camera.key))
-        for widget in (self.tabs, self.saving):
-            widget.setVisible(bool(site.shapes and study.counted))
+        self.tabs.setVisible(bool(site.shapes and study.counted))
         if study.counted is None:
             return
         counts = study.counted.counts
-        shown = site.lines, site.lines[1:], site.zones, site.lines and has_speeds(counts), True
+        shown = site.lines, site.lines[1:], site.zones, site.lines and has_speeds(counts)
         for index, visible in enumerate(shown):
             self.tabs.setTabVisible(index, bool(visible))
         self.table.fill(tables.totals(counts))
@@ -174,17 +173,17 @@ class VehiclesPanel(ModelPanel):
         self.tabs = QTabWidget(documentMode=True, usesScrollButtons=False)
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the keys belong to the player
         self.tabs.tabBar().setDrawBase(False)
-        self.tabs.setStyleSheet("QTabBar::tab { padding: 6px 7px; }")
+        self.tabs.setStyleSheet("QTabBar::tab { padding: 6px 5px; }")
         self.tabs.addTab(_page(self.table, self._plot_title, self._plot.widget), "Counts")
         for title, table in (("Turns", self.turns), ("Zones", self.zones), ("Speeds", self.speeds)):
             self.tabs.addTab(_page(table), title)
         self.tabs.addTab(self.review, "Review")
+        self.tabs.addTab(_page(self.saving), "Save")
         for widget in (self.camera, self.classes, self.in_view):
             self.body.addWidget(widget)
         self.body.addLayout(editing)
         self.body.addWidget(self._progress)
         self.body.addWidget(self.tabs, 100)
-        self.body.addWidget(self.saving)
         self.body.addStretch(1)
 
     def _changed(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractListModel, QEvent, QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QIcon, QKeyEvent, QKeySequence, QPainter, QPixmap
-from PySide6.QtWidgets import QHBoxLayout, QListView, QMenu, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QListView, QMenu, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
 from app.features.vehicles.dialogs import ask_missed
 from app.features.vehicles.study import OpenStudy
@@ -83,7 +83,8 @@ class _List(QListView):
     def __init__(self, review: "Review") -> None:
         super().__init__(uniformItemSizes=True)
         self.setIconSize(_THUMBNAIL)
-        self.setMinimumHeight(170)
+        self.setMinimumHeight(120)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._review = review
 
@@ -156,7 +157,7 @@ class Review(QWidget):
         self._refilling = False
         if counted and counted.counts.camera.labels != self.labels:
             self.labels = counted.counts.camera.labels
-            keys = ", ".join(f"{key} {name}" for key, name in enumerate(self.labels[:9], 1))
+            keys = ", ".join(f"{key}\u00a0{name}" for key, name in enumerate(self.labels[:9], 1))
             self._keys.setText(f"Keys: Del, {keys}")
             self._class.menu().clear()
             for name in self.labels:

@@ -4,8 +4,8 @@ import subprocess
 import numpy as np
 import platformdirs
 import pytest
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtCore import QPointF, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QLineEdit, QPushButton
 
 from app.features.sessions.painting import ExportPainter
 from models_onnx.vehicles import encode_mask
@@ -107,10 +107,18 @@ def test_a_study_is_reviewed_with_single_keys(open_window, qtbot, tmp_path):
     ):
         qtbot.keyClick(listed, key, modifier)
         await_ways(qtbot, panel, [(name, "in") for name in expected])
+
+    def type_name():
+        dialog = QApplication.activeModalWidget()
+        qtbot.keyClicks(dialog.findChild(QLineEdit), "Gate")
+        dialog.accept()
+
+    QTimer.singleShot(0, type_name)
+    press(panel, "Name…")
     panel.saving.save_to(tmp_path / "counts.csv")
     qtbot.waitUntil((tmp_path / "counts.csv").exists, timeout=30_000)
     (row,) = csv.DictReader((tmp_path / "counts.csv").read_text().splitlines())
-    assert (row["start_s"], row["truck_in"], row["corrected"]) == ("0", "1", "1")
+    assert (row["line"], row["truck_in"], row["corrected"]) == ("Gate", "1", "1")
 
 
 def test_a_cameras_study_is_on_disk_while_it_runs_and_its_counts_are_saved_at_the_end(open_window, qtbot):
