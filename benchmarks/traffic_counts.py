@@ -35,7 +35,7 @@ FORMS = {
     "1920×1080": "fps=10,scale=1920:1080",
     "Shaken by 4 pixels": "crop=952:532:8*random(0):8*random(1):exact=1",
     "A sign over the line": "drawbox=0:330:960:40:blue:fill",
-    "Time-lapse, ten times as fast": "fps=3,setpts=N/30/TB,fps=30",
+    "Time-lapse, ten times as fast": "fps=3,settb=1/30,setpts=N,fps=30",
 }
 Boxes = Mapping[int, NDArray]  # by frame: rows of id, x1, y1, x2, y2, and in the truth a class from 1
 Tally = Counter[tuple[str, ...]]  # by line, direction and class

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -21,7 +21,7 @@ from pipeline.text import printable, typed_path
 from pipeline.traffic.pictures import jpeg
 from pipeline.traffic.remembered import in_use_note, recall_site
 from pipeline.traffic.site import SITE_FILE, CountLine, Site, Zone, load_site, misfit
-from pipeline.traffic.study import Camera, Study, is_study
+from pipeline.traffic.study import Camera, Clip, Study, is_study
 from pipeline.urls import is_url, note_secrets
 
 Notify = Callable[[Notice], object]
@@ -92,6 +92,7 @@ class Cameras:
 
     def __init__(self, study: Study, wishes: Wishes, labels: tuple[str, ...], notify: Notify) -> None:
         self._study, self._wishes, self._labels, self._notify = study, wishes, labels, notify
+        self._taken: set[str] = set()
 
     def of_folder(self, folder: Path) -> Camera | None:
         videos, others = files_in(folder)
@@ -125,7 +126,7 @@ class Cameras:
             return None
         clips, keys = [found.clip for found in probed], {found.clip.key for found in probed}
         key = f"folder {os.fsencode(folder).hex()}" if folder and whole_folder else clips[0].key
-        cameras = self._study.cameras()
+        cameras = [camera for camera in self._study.cameras() if camera.key not in self._taken]
         stored = self._study.camera(key) or next(
             (c for c in cameras if keys & {k.key for k in c.clips}), None
         )
@@ -139,7 +140,7 @@ class Cameras:
         first = next(found.info for clip in laid_out for found in probed if found.clip.key == clip.key)
         name = printable(folder.name) if folder and whole_folder else first.name
         site = self._own_site(first, stored, folder)
-        started_at = self._wishes.start or (stored.started_at if stored and stored.edited else started_at)
+        started_at = self._wishes.start or (stored and _edited_start(stored, laid_out)) or started_at
         camera = Camera(
             stored.key if stored else key,
             name,
@@ -151,6 +152,7 @@ class Cameras:
         )
         camera = replace(camera, site=site_for(camera, self._wishes))
         self.keep(camera, _picture_of(first))
+        self._taken.add(camera.key)
         return camera
 
     def _probe(self, path: Path) -> Probed | None:
@@ -179,6 +181,15 @@ class Cameras:
             if site.shapes:
                 self._notify(Notice("info", in_use_note(info)))
         return replace(site.rescaled(info.size_wh), calibration=site.calibration or info.calibration)
+
+
+def _edited_start(stored: Camera, clips: Sequence[Clip]) -> datetime | None:
+    """The start at which the clips that it had keep their clock times, if the window has set those."""
+    before_s = {clip.key: clip.start_s for clip in stored.clips}
+    moves_s = [before_s[clip.key] - clip.start_s for clip in clips if clip.key in before_s]
+    if stored.edited and stored.started_at and moves_s:
+        return stored.started_at + timedelta(seconds=moves_s[0])
+    return None
 
 
 def _picture_of(info: SourceInfo) -> bytes | None:

@@ -111,7 +111,7 @@ class Follower:
                 emerged = track.absent_s is not None and not look.cut[index].any()
                 self._records[track] = _Record(look.time_s, xyxy, xyxy, (xyxy[:2] + xyxy[2:]) / 2, emerged)
             self._records[track].move(xyxy, look.time_s, speed, is_part)
-        self._rejoin(look.time_s, findings)
+        self._rejoin(look.time_s, left, findings)
         for track in (*seen, *left):
             if track.id is not None:
                 record = self._records[track]
@@ -124,10 +124,10 @@ class Follower:
         self._records = {track: self._records[track] for track in self.tracker.tracks}
         return owners, findings
 
-    def _rejoin(self, time_s: float, findings: Findings) -> None:
+    def _rejoin(self, time_s: float, left: list[Track], findings: Findings) -> None:
         """A vehicle's front that has come out of hiding takes the number of its rear, once that is gone."""
         numbered = [track for track in self.tracker.tracks if track.id is not None]
-        hidden = [track for track in numbered if time_s - track.seen_s > SETTINGS.doubt_s]
+        hidden = [track for track in numbered if track.misses > 1] + left
         for front in numbered if hidden else ():
             own = self._records[front]
             if not own.emerged or front.seen_s < time_s or time_s - front.born_s > _EMERGING_S:

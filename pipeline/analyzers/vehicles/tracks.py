@@ -75,6 +75,7 @@ class Track:
     points: list[Point]  # those that nobody has taken yet
     id: int | None = None
     hits: int = 0
+    misses: int = 0  # frames since it was last seen
     taught_s: float = -np.inf  # when the flow last learned from it
 
     @property
@@ -194,13 +195,15 @@ class Tracker:
         ):
             if owner is not None:
                 self._note(owner, (look.time_s, x1, y1, x2, y2, score), odds)
+        for track in self.tracks:
+            track.misses = 0 if track.seen_s == look.time_s else track.misses + 1
         self._last_s = look.time_s
         return owners, left
 
     def hand_over(self, old: Track, heir: Track) -> None:
         """The two are one vehicle, which goes on as the heir under the old one's number."""
         heir.id, heir.votes, heir.points = old.id, heir.votes + old.votes, heir.points[-1:]
-        self.tracks.remove(old)
+        old.id, self.tracks = None, [track for track in self.tracks if track is not old]
 
     def _match(self, look: Look) -> None:
         tracks, s = self.tracks, SETTINGS
@@ -232,6 +235,10 @@ class Tracker:
         )
         costs += (s.hidden_cost * (unseen_s > unseen_s.min()) + s.unconfirmed_cost * unconfirmed)[:, None]
         costs += s.weak_cost * ~look.strong
+        # Whatever its shape, a box that is where a vehicle was expected is that one sooner than a new one.
+        ious = box_ious(expected, look.xyxy)
+        there = (ious > s.foreseen_iou) & look.strong & (unseen_s <= s.doubt_s)[:, None]
+        costs[there] = np.minimum(costs, s.apart_cost - ious)[there]
         costs[(walking[:, None] != look.person) | ((unconfirmed[:, None] > 0) & ~look.strong)] = np.inf
         rows, columns = linear_sum_assignment(np.minimum(costs, s.apart_cost))
         kept = costs[rows, columns] < s.apart_cost

@@ -2,8 +2,10 @@ import csv
 import subprocess
 import sys
 import time
+from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 
 from pipeline.counting.cameras import Wishes
 from pipeline.counting.job import Job, Order
@@ -69,6 +71,23 @@ def test_a_stopped_job_carries_on_and_a_cluster_gives_the_same(gate, tmp_path):
     with LocalCluster(n_workers=1, processes=False, **loopback) as cluster:
         count(gate, output=tmp_path / "dask.csv", lines=(), scheduler=cluster.scheduler_address)
     assert (tmp_path / "dask.csv").read_text() == output.read_text()
+
+
+def test_what_the_window_set_outlasts_the_command_and_an_earlier_file(tmp_path):
+    folder, output = tmp_path / "gate", tmp_path / "out.csv"
+    folder.mkdir()
+    write_video(folder / "b.mp4", frames=2, fps=1)
+    count(folder, output=output)
+    with Study(tmp_path / "out.study") as study:
+        (camera,) = study.cameras()
+        site = camera.site.adding([CountLine((0, 9, 160, 9), "Drawn")])
+        start = datetime(2026, 5, 4, 8, 0, 10, tzinfo=UTC)
+        study.keep_camera(replace(camera, site=site, started_at=start, edited=True))
+    write_video(folder / "a.mp4", frames=3, fps=1)
+    (counts,) = count(folder, output=output)[1]
+    assert counts.camera.started_at.second == 7
+    with Study(tmp_path / "out.study") as study:
+        assert study.cameras()[0].site == site
 
 
 def test_only_its_own_untouched_output_is_replaced(tmp_path):
