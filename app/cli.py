@@ -63,6 +63,9 @@ def _top(
 
 
 def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     command = typer.main.get_group(app)
     guard_secrets(command)
     words = [word for word in sys.argv[1:] if word != "--debug"]
@@ -70,9 +73,6 @@ def main() -> NoReturn:
         words.insert(0, "window")
     set_up_libraries(training=words[0] == "train")
     sys.argv[1:] = ["--debug"] * ("--debug" in sys.argv) + words  # only there does Windows get its * expanded
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     code = 0
     try:
         command.main(prog_name="kinesight")

@@ -154,7 +154,7 @@ def test_a_frame_past_the_size_limit_is_refused(tmp_path):
 
 @pytest.mark.parametrize("address", ["admin:secret@cam/h264", "cam/video.cgi?user=admin&pwd=secret"])
 def test_an_address_without_its_scheme_is_refused_without_its_password(address):
-    with pytest.raises(SourceError, match=r"^cam/[\w.]+ does not exist"):
+    with pytest.raises(SourceError, match=r"^cam[/\\][\w.]+ does not exist"):
         open_source(address)
 
 
