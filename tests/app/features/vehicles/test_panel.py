@@ -4,6 +4,7 @@ import subprocess
 import numpy as np
 import platformdirs
 import pytest
+from msgspec.structs import replace
 from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QLineEdit, QPushButton
 
@@ -12,14 +13,16 @@ from models_onnx.vehicles import encode_mask
 from pipeline.analyzers.face.spec import TRACK
 from pipeline.analyzers.vehicles.events import Vehicle, VehiclesEvent
 from pipeline.analyzers.vehicles.spec import LINES
+from pipeline.counting.recordings import lay_out, probe
 from pipeline.events import Mask
 from pipeline.frame import Frame, Result, Scene
 from pipeline.options import Options
+from pipeline.traffic.findings import Findings
 from pipeline.traffic.site import CountLine
-from pipeline.traffic.study import Study
+from pipeline.traffic.study import Piece, Study
 from tests.cameras import NetworkCamera
 from tests.media import write_video
-from tests.roads import down, study_of, ways
+from tests.roads import camera_of, down, study_of, ways
 from tests.systems import program
 
 LEFT = Qt.MouseButton.LeftButton
@@ -119,6 +122,20 @@ def test_a_study_is_reviewed_with_single_keys(open_window, qtbot, tmp_path):
     qtbot.waitUntil((tmp_path / "counts.csv").exists, timeout=30_000)
     (row,) = csv.DictReader((tmp_path / "counts.csv").read_text().splitlines())
     assert (row["line"], row["truck_in"], row["corrected"]) == ("Gate", "1", "1")
+
+
+def test_a_click_shows_the_moment_in_whichever_of_a_studys_files_has_it(open_window, qtbot, tmp_path):
+    files = [write_video(tmp_path / f"{frames}.mp4", frames, fps=2) for frames in (6, 8)]
+    clips, _ = lay_out([probe(file).clip for file in files], print)
+    with study_of(tmp_path / "a.study", [], camera=replace(camera_of(), clips=clips)) as study:
+        study.add(Piece(clips[1].key, 0, 0, 4), Findings({1: down(2)}, [(0, 4)]))
+    window = open_window(tmp_path / "a.study", models=())
+    panel = window.panels["vehicles"]
+    qtbot.waitUntil(lambda: window.player.info.name == "6.mp4", timeout=30_000)
+    await_ways(qtbot, panel, [("car", "in")])
+    panel.review.list.setCurrentIndex(panel.review.list.model().index(0))
+    qtbot.waitUntil(lambda: panel.study.now_s() == 5, timeout=30_000)
+    assert (window.player.info.name, window.player.paused) == ("8.mp4", True)
 
 
 def test_a_cameras_study_is_on_disk_while_it_runs_and_its_counts_are_saved_at_the_end(open_window, qtbot):
