@@ -19,7 +19,7 @@ from pipeline.analyzers.signs.clip import Clip
 from pipeline.analyzers.signs.examples import Example
 from pipeline.analyzers.signs.features import Describer
 from pipeline.analyzers.signs.keyframes import View
-from pipeline.analyzers.signs.recognizer import blend
+from pipeline.analyzers.signs.scores import blend
 from training.signs.bank import Bank, Variety
 from training.signs.datasets import sign_clips, utd_actions
 from training.signs.networks import Fusion

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from benchmarks.common import print_table
 from benchmarks.signs_study import SETS, Clips, Study, predict, spread, study_parser
 from models_onnx.runtime import Model
-from pipeline.analyzers.signs.recognizer import blend
+from pipeline.analyzers.signs.scores import blend
 from training.signs.backbone import Backbone, export_backbone, export_paper_backbone, paper_backbone
 from training.signs.bank import Variety
 from training.signs.datasets import sign_clips

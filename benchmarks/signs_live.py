@@ -9,15 +9,12 @@ import cv2
 import numpy as np
 
 from benchmarks.common import print_table
+from benchmarks.signs_streams import sign_events
 from benchmarks.signs_study import SETS, Study, study_parser
 from pipeline.analyzers.signs.events import SignEvent
 from pipeline.analyzers.signs.recognizer import Recognizer
-from pipeline.analyzers.signs.spec import SIGNS, VOCABULARY
-from pipeline.analyzers.signs.vocabulary import Vocabulary, load_vocabulary, save_vocabulary
-from pipeline.engine.start import start_run
-from pipeline.frame import Frame, Published
-from pipeline.options import Options
-from pipeline.sources.base import Source
+from pipeline.analyzers.signs.vocabulary import load_vocabulary, save_vocabulary
+from pipeline.frame import Frame
 from pipeline.sources.files.video import VideoSource
 from training.signs.datasets import read_index, sign_clips
 from training.signs.shipped import GESTURES, RECIPES
@@ -34,24 +31,6 @@ class Unmirrored(VideoSource):
         return frame and replace(frame, color_rgb=cv2.flip(frame.color_rgb, 1))
 
 
-def sign_events(source: Source, vocabulary: str) -> tuple[list[SignEvent], float]:
-    """What `kinesight run` would print, and the video's length in seconds."""
-    events: list[SignEvent] = []
-    source.open()
-
-    def keep(published: Published) -> None:
-        events.extend(event for event in published.result.events if isinstance(event, SignEvent))
-
-    options = Options().set(VOCABULARY, vocabulary)
-    with start_run(
-        source, options, [SIGNS.name], lambda run: run.results.subscribe("the score", keep)
-    ) as engine:
-        engine.ended.wait()
-        if engine.failure:
-            raise RuntimeError(engine.failure)
-    return events, engine.info.duration_s or 0.0
-
-
 def delays(events: Sequence[SignEvent], truth: Sequence[dict[str, str]]) -> list[float]:
     """For each true sign that an event names and has its middle in: seconds from its end to that event."""
     found = []
@@ -63,7 +42,7 @@ def delays(events: Sequence[SignEvent], truth: Sequence[dict[str, str]]) -> list
 
 
 def spliced(data: Path, runs: Path) -> None:
-    """Each stream is read by a vocabulary trained as `gestures` is, without that person."""
+    """Each stream is read by a vocabulary trained as `gestures` is, without that person's pictures."""
     study = Study(sign_clips(data, "utd_gestures"), GESTURES, runs)
     folder = data / "signs" / "utd_spliced"
     counts = {}
@@ -75,7 +54,7 @@ def spliced(data: Path, runs: Path) -> None:
         matcher = study.bank.matcher(others, len(study.labels))
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch) / "others.signs"
-            save_vocabulary(Vocabulary(tuple(study.labels), GESTURES.streams, matcher, network=network), path)
+            save_vocabulary(replace(load_vocabulary("gestures"), matcher=matcher, network=network), path)
             events, _ = sign_events(Unmirrored(folder / f"s{signer}.mp4"), str(path))
         truth = [row for row in read_index(folder) if row["signer"] == f"s{signer}"]
         counts[signer] = len(truth), sum(event.label is not None for event in events), delays(events, truth)
@@ -110,7 +89,7 @@ def foreign(data: Path) -> None:
         recognizer, cells = Recognizer(load_vocabulary(name)), []
         for clips in SETS:
             examples = [] if clips == RECIPES[name][0] else sign_clips(data, clips)
-            nulls = [recognizer.read(example.load()).label is None for example in examples]
+            nulls = [recognizer.classify(example.load()).label is None for example in examples]
             cells.append(f"{np.mean(nulls):.2f}" if nulls else "")
         rows.append([name, *cells])
     print_table(["Other sets' signs given null", *SETS.values()], rows)

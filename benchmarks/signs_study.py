@@ -15,7 +15,7 @@ from models_onnx.signs import Backbone
 from pipeline.analyzers.signs.examples import Example
 from pipeline.analyzers.signs.features import Describer
 from pipeline.analyzers.signs.keyframes import KEYFRAMES
-from pipeline.analyzers.signs.recognizer import NULL_BELOW
+from pipeline.analyzers.signs.scores import NULL_BELOW
 from training.signs.train import Indices, Recipe, features, fit_frozen, hold_out
 
 SETS = {"lsa64": "LSA64", "utd_gestures": "UTD gestures", "isl_emergency": "ISL"}

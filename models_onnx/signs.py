@@ -1,4 +1,4 @@
-"""The sign models: a MobileNetV2 that all vocabularies share, and a vocabulary's own recurrent network."""
+"""The sign models: a MobileNetV2 that all vocabularies share, and a vocabulary's own recurrent networks."""
 
 from collections.abc import Mapping
 
@@ -39,3 +39,14 @@ class SequenceNetwork:
     def __call__(self, steps: Mapping[str, NDArray[np.float32]]) -> NDArray[np.float32]:
         """The probability of each class, from [keyframes, features] for each stream."""
         return self._model.run(**{stream: each[None] for stream, each in steps.items()})[0][0]
+
+
+class PathNetwork:
+    """The GRU that follows the hands' paths."""
+
+    def __init__(self, weights: bytes) -> None:
+        self._model = Model(weights, "cpu")
+
+    def __call__(self, paths: NDArray[np.float32]) -> NDArray[np.float32]:
+        """From [frames, features], each frame's probability of each class, and last of none."""
+        return self._model.run(paths=paths[None])[0][0]

@@ -10,7 +10,9 @@ from pipeline.options import Device
 
 
 def classify(
-    clips: Annotated[list[Path], typer.Argument(metavar="CLIP...", help="Videos that show one sign each.")],
+    clips: Annotated[
+        list[Path], typer.Argument(metavar="CLIP...", help="Videos or photos that show one sign each.")
+    ],
     signs: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="gestures (the default), gestures-rgbd, isl-emergency, or a file."),
@@ -31,12 +33,12 @@ def classify(
 
     from app.console import say
     from pipeline.analyzers.signs.clip import read_clip
-    from pipeline.analyzers.signs.events import SignEvent
     from pipeline.analyzers.signs.examples import depth_beside
     from pipeline.analyzers.signs.recognizer import Recognizer
     from pipeline.analyzers.signs.vocabulary import load_vocabulary
     from pipeline.errors import KinesightError, describe
     from pipeline.events import encode_line
+    from pipeline.frame import Stamp
     from pipeline.text import printable
 
     recognizer = Recognizer(load_vocabulary(signs), device)
@@ -48,21 +50,13 @@ def classify(
     for path in (path for path in clips if path not in paired):
         try:
             clip = read_clip(path, (depth or depth_beside(path)) if needs_depth else None)
-            reading = recognizer.read(clip)
+            reading = recognizer.classify(clip)
         except (KinesightError, OSError) as error:
             say("error", describe(error))
             failed = True
             continue
-        end = round(clip.end_s, 3)
-        event = SignEvent(
-            frame=clip.last_frame,
-            time=end,
-            file=printable(str(path)),
-            start=round(clip.start_s, 3),
-            end=end,
-            label=reading.label,
-            confidence=round(reading.confidence, 3),
-        )
+        stamp = Stamp(frame=clip.last_frame, time=round(clip.end_s, 3), file=printable(str(path)))
+        event = reading.event(stamp, clip.start_s, clip.end_s)
         sys.stdout.buffer.write(encode_line(event))
         sys.stdout.buffer.flush()
     raise typer.Exit(int(failed))

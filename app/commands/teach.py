@@ -17,7 +17,7 @@ Streams = Literal["auto", "color", "depth", "rgbd"]
 Clips = Annotated[
     Path,
     typer.Argument(
-        metavar="CLIPS", help="A folder of clips for each sign, or a session with labelled spans."
+        metavar="CLIPS", help="A folder of clips or photos for each sign, or a session with labelled spans."
     ),
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The vocabulary to write.")]
@@ -38,13 +38,13 @@ def teach(
     mirrored: Mirrored = False,
     device: Annotated[Device, typer.Option(help="Where the backbone runs.")] = "auto",
 ) -> None:
-    """Learn signs from a few clips of each, in seconds."""
+    """Learn signs from a few clips or photos of each, in seconds."""
     from app.console import progress_bar, say
     from pipeline.analyzers.signs.examples import check_labels
     from pipeline.analyzers.signs.lesson import Lesson
     from pipeline.analyzers.signs.teach import check_take_count
 
-    examples = gather_examples(clips, mirrored)
+    examples = gather_examples(clips, mirrored, photos=True)
     if add:
         lesson = Lesson.resume(output, device)
     else:
@@ -53,26 +53,37 @@ def teach(
     check_labels({*lesson.vocabulary.labels, *(example.label for example in examples)}, clips)
     check_take_count(len(lesson.vocabulary.takes) + len(examples))
     with progress_bar() as progress:
-        lesson.add(
+        handless = lesson.add(
             (each.label, each.load()) for each in progress.track(examples, description="Reading clips")
         )
     vocabulary = lesson.vocabulary
     sizes = Counter(take.label for take in vocabulary.takes)
     say("info", f"Wrote {output}: " + ", ".join(f"{label} ({sizes[label]})" for label in vocabulary.labels))
+    if photos := [take.name for take in handless if not len(take.views)]:
+        say("warning", f"left out, since no raised hand was found in them: {_some(photos)}.")
+    if unseen := sorted(
+        {t.label for t in handless} - {t.label for t in vocabulary.takes if t.track is not None}
+    ):
+        say(
+            "warning",
+            f"no raised hand was found in {_some(unseen)}.\n"
+            "Live, movement without one is read only while nobody is in view.",
+        )
     for confusion in vocabulary.confusions:
         say("warning", str(confusion))
 
 
-def gather_examples(clips: Path, mirrored: bool) -> "list[Example]":
+def gather_examples(clips: Path, mirrored: bool, photos: bool = False) -> "list[Example]":
     from app.console import say
     from pipeline.analyzers.signs.examples import find_examples, unmirrored
 
     skipped: list[Path] = []
-    examples = find_examples(clips, skipped.append)
+    examples = find_examples(clips, skipped.append, photos)
     if skipped:
-        names = ", ".join(str(path.relative_to(clips)) for path in skipped[:_NAMED_SKIPS])
-        more = f" and {len(skipped) - _NAMED_SKIPS} more" if len(skipped) > _NAMED_SKIPS else ""
-        say("info", f"Left out, since they are not clips: {names}{more}.")
+        say(
+            "info",
+            f"Left out, since they are not clips: {_some([str(p.relative_to(clips)) for p in skipped])}.",
+        )
     return [unmirrored(example) for example in examples] if mirrored else examples
 
 
@@ -95,3 +106,8 @@ def check_output(output: Path, force: bool, remedy: str = "Use --force to replac
         try_writing(output.parent)
     except OSError as error:
         raise KinesightError(f"{output} cannot be written: {error.strerror}.") from error
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMED_SKIPS} more" if len(names) > _NAMED_SKIPS else ""
+    return ", ".join(names[:_NAMED_SKIPS]) + more

@@ -9,8 +9,9 @@ from functools import partial
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from pipeline.analyzers.signs.clip import FPS, Clip
+from pipeline.analyzers.signs.clip import Clip
 from pipeline.analyzers.signs.examples import Example
+from pipeline.analyzers.signs.movement import FPS
 from training.signs.augment import mirrored_label
 from training.signs.puppet import Points, Puppet
 

@@ -11,6 +11,7 @@ from PySide6.QtGui import QHideEvent, QIcon, QPixmap
 from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
+    QGridLayout,
     QHBoxLayout,
     QInputDialog,
     QLineEdit,
@@ -20,10 +21,13 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
+from app.features.signs.sketches import hands_sketch, take_sketch
 from app.overlay.canvas import Canvas
 from app.theme import ACCENT, ERROR, WARNING
 from app.widgets import button, label, sentence, set_role
 from app.window.context import FeatureContext
+from pipeline.analyzers.people.events import PeopleEvent
+from pipeline.analyzers.people.spec import PEOPLE
 from pipeline.analyzers.signs.catalog import SHIPPED, SUFFIX, own_folder
 from pipeline.analyzers.signs.clip import Clip, Stream
 from pipeline.analyzers.signs.take_recorder import COUNTDOWN_S, TakeRecorder
@@ -34,12 +38,15 @@ if TYPE_CHECKING:
     from pipeline.analyzers.signs.lesson import Lesson
     from pipeline.analyzers.signs.vocabulary import Take
 
-_STRIP = QSize(480, 40)
+_STRIP, _HANDS = QSize(336, 48), QSize(170, 76)
 _NEXT_COUNTDOWN_S = 2.0
 
 
 class TeachingDialog(QDialog):
-    """It watches the picture by itself, so it works whether or not the signs model is on."""
+    """It watches the picture by itself, so it works whether or not the signs model is on.
+
+    It needs the people model, and has that on for as long as it is open.
+    """
 
     def __init__(self, context: FeatureContext, use: Callable[[str], None]) -> None:
         super().__init__(context.window)
@@ -53,7 +60,9 @@ class TeachingDialog(QDialog):
         self._sign, self._wanted, self._made = "", 0, 0  # The run of takes that is being recorded.
         self._shown: list[Take] = []
         self._deleted: list[Take] = []
+        self._borrowed = False
         self._build()
+        context.ticked.connect(self._show_hands)
         context.view.decorations.append(self._paint_prompt)
         context.escaped.connect(self.stop)
         self._player.closing.connect(self.stop)
@@ -62,10 +71,9 @@ class TeachingDialog(QDialog):
         """Carries on with that vocabulary if it is the user's own, or else with their usual one."""
         if self.lesson is None or (vocabulary not in SHIPPED and Path(vocabulary) != self.lesson.path):
             self.open_file(own_folder() / f"my{SUFFIX}" if vocabulary in SHIPPED else Path(vocabulary))
-        if not self.isVisible():  # Over the panels, so that the picture stays in view.
-            self.move(
-                self._context.window.geometry().bottomRight() - self.rect().bottomRight() - QPoint(8, 48)
-            )
+        if not self.isVisible():
+            self._place()
+        self._borrow_people()
         self.show()
         self.name.setFocus()
 
@@ -81,7 +89,7 @@ class TeachingDialog(QDialog):
 
         def loaded(lesson: "Lesson") -> None:
             self.lesson, self._busy, self._deleted = lesson, False, []
-            self._say("Name a sign and press Record. Start and end each take at rest.")
+            self._say("Name a sign and press Record. Make it once in each take, or hold a pose.")
             self._show_lesson()
 
         self._start_work("Loading…")
@@ -118,6 +126,9 @@ class TeachingDialog(QDialog):
 
     def hideEvent(self, _: QHideEvent) -> None:
         self.stop()
+        if self._borrowed and not self.isVisible():  # It stays visible while the window is minimised.
+            self._borrowed = False
+            self._player.switch(PEOPLE.name, False)
 
     def _build(self) -> None:
         self.name = QLineEdit(placeholderText="The sign's name", maxLength=200)
@@ -125,6 +136,8 @@ class TeachingDialog(QDialog):
         self.record_button = button("Record", self.record)
         self.record_button.setDefault(True)
         self.message, self.advice = label(wrap=True), label(role="warning", wrap=True)
+        self.hands, self.sees = label(), label(role="muted", wrap=True)
+        self.hands.setFixedSize(_HANDS)
         self._file = label(role="muted", wrap=True)
         self.signs, self.takes = QListWidget(), QListWidget()
         self.signs.setMaximumHeight(100)
@@ -139,17 +152,32 @@ class TeachingDialog(QDialog):
         self.undo_button = button("Undo", self.undo_delete)
         self._rename_button = button("Rename sign…", self._rename)
         self._file_button = button("Other file…", self._choose_file)
-        top, bottom, layout = QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
+        top, seen, bottom, layout = QHBoxLayout(), QHBoxLayout(), QGridLayout(), QVBoxLayout(self)
         for widget in (self.name, self.count, self.record_button):
             top.addWidget(widget)
-        for widget in (self.delete_button, self.undo_button, self._rename_button, self._file_button):
-            bottom.addWidget(widget)
-        bottom.addWidget(button("Close", self.close))
+        seen.addWidget(self.hands)
+        seen.addWidget(self.sees, 1)
+        actions = self.delete_button, self.undo_button, self._rename_button, self._file_button
+        for at, widget in enumerate((*actions, button("Close", self.close))):
+            bottom.addWidget(widget, *divmod(at, 3))
         layout.addLayout(top)
-        for part in (self.message, self.signs, self.takes, self.advice, self._file):
+        layout.addWidget(self.message)
+        layout.addLayout(seen)
+        for part in (self.signs, self.takes, self.advice, self._file):
             layout.addWidget(part)
         layout.addLayout(bottom)
-        self.resize(_STRIP.width() + 70, 500)
+        self.resize(_STRIP.width() + 70, 540)
+
+    def _borrow_people(self) -> None:
+        if PEOPLE.name not in self._player.models and self._player.refusal(PEOPLE.name) is None:
+            self._borrowed = True
+            self._player.switch(PEOPLE.name, True)
+
+    def _place(self) -> None:
+        """Clear of the panels: beside the picture's left edge, or as far over it as the screen demands."""
+        view = self._context.view
+        corner = view.mapToGlobal(QPoint(0, 0))
+        self.move(max(corner.x() - self.width() - 8, view.screen().availableGeometry().left()), corner.y())
 
     def _next_take(self, countdown_s: float) -> None:
         info = self._player.info
@@ -158,9 +186,11 @@ class TeachingDialog(QDialog):
         def done(outcome: Clip | str) -> None:
             self._player.background.post(lambda: self._took(recorder, outcome))
 
-        recorder = TakeRecorder(done, countdown_s, info.depth_registered)
+        by_hands = self.lesson is not None and "color" in self.lesson.vocabulary.streams and info.has_color
+        self._borrow_people()
+        recorder = TakeRecorder(done, countdown_s, info.depth_registered, by_hands)
         self._recorder, self._scenes = recorder, self._player.watch_scenes("teaching", recorder.feed)
-        self._say(f"Take {self._made + 1} of {self._wanted}: sign after the countdown, then hold still.")
+        self._say(f"Take {self._made + 1} of {self._wanted}: sign after the countdown, or hold the pose.")
         self._enable()
 
     def _took(self, recorder: TakeRecorder, outcome: Clip | str) -> None:
@@ -179,13 +209,13 @@ class TeachingDialog(QDialog):
             self._scenes.close()
         self._recorder = self._scenes = None
 
-    def _change(self, change: "Callable[[Lesson], None]", outcome: str) -> None:
+    def _change(self, change: "Callable[[Lesson], object]", outcome: str) -> None:
         lesson = self.lesson
         assert lesson is not None
 
-        def changed(_: None) -> None:
+        def changed(_: object) -> None:
             self._busy = False
-            ready = lesson.vocabulary.matcher is not None
+            ready = len(lesson.vocabulary.labels) > 1
             self._show_lesson()
             if self._made < self._wanted:
                 self._next_take(min(self.countdown_s, _NEXT_COUNTDOWN_S))
@@ -239,7 +269,9 @@ class TeachingDialog(QDialog):
             if sign == current:
                 self.signs.setCurrentItem(item)
         self.advice.setText("\n".join(map(str, vocabulary.confusions[:3])))
-        self._file.setText(f"Kept, with small pictures of each take, in {self.lesson.path}")
+        old = any(take.keyframes_jpeg for take in vocabulary.takes)
+        pictures = "Its older takes hold small pictures." if old else "It holds no pictures."
+        self._file.setText(f"Kept in {self.lesson.path}. {pictures}")
         self._show_takes()
 
     def _show_takes(self) -> None:
@@ -250,11 +282,25 @@ class TeachingDialog(QDialog):
             [take for take in self.lesson.vocabulary.takes if take.label == sign] if self.lesson else []
         )
         for number, take in enumerate(self._shown, 1):
-            strip = QPixmap()
-            strip.loadFromData(take.keyframes_jpeg)
-            self.takes.addItem(QListWidgetItem(QIcon(strip), str(number)))
+            strip = QPixmap() if take.track is None else take_sketch(take.track, _STRIP)
+            if take.keyframes_jpeg is not None:
+                strip.loadFromData(take.keyframes_jpeg)
+            self.takes.addItem(
+                QListWidgetItem(QIcon(strip), f"{number}  (no hands)" if strip.isNull() else str(number))
+            )
         self.takes.scrollToBottom()
         self._enable()
+
+    def _show_hands(self) -> None:
+        scene = self._context.view.scene
+        if not self.isVisible() or scene is None:
+            return
+        result = scene.results.get(PEOPLE.name)
+        event = result.event(PeopleEvent) if result else None
+        hands = next((person.hands for person in event.people if person.hands), ()) if event else ()
+        self.hands.setPixmap(hands_sketch(hands, _HANDS, self._context.view.to_view(0).m11() < 0))
+        seen = "Sees both hands." if len(hands) > 1 else f"Sees a {hands[0].side} hand." if hands else ""
+        self.sees.setText(seen or ("Sees no hand." if event else "Not looking for hands."))
 
     def _rename(self) -> None:
         old = self._shown[0].label

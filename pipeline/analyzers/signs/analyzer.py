@@ -1,16 +1,14 @@
 """Finds signs in a stream and names them."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from pipeline.analyzers.signs.catalog import DEFAULT
 from pipeline.analyzers.signs.clip import STREAM_WORDS
-from pipeline.analyzers.signs.events import SignEvent
-from pipeline.analyzers.signs.focus import Focus
+from pipeline.analyzers.signs.events import Reason, SignEvent
 from pipeline.analyzers.signs.spec import VOCABULARY
-from pipeline.analyzers.signs.spotter import Span, Spotter
 from pipeline.errors import KinesightError
 from pipeline.frame import Frame, Result
 from pipeline.model.analyzer import Analyzer
@@ -18,6 +16,7 @@ from pipeline.options import Options
 from pipeline.sources.base import SourceInfo
 
 if TYPE_CHECKING:
+    from pipeline.analyzers.signs.reader import Finding
     from pipeline.analyzers.signs.recognizer import Reading
 
 _REMEDIES = {
@@ -30,22 +29,16 @@ _REMEDIES = {
 class SignsDetail:
     labels: tuple[str, ...]  # the signs that the vocabulary knows
     moving: bool  # a sign may be under way
+    blind: Reason | None  # why no sign can be read at the moment
     last: SignEvent | None  # the latest sign, which may be from an earlier result
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class ReadingDetail(SignsDetail):
-    """Of a result with a sign, where the movement was short enough to be read."""
-
-    reading: "Reading"
+    reading: "Reading | None"  # and how it was read
 
 
 class SignsAnalyzer(Analyzer):
-    """It gives a result when a sign ends, and one without events when `moving` changes."""
+    """It gives a result when it finds a sign, and one without events when `moving` or `blind` changes."""
 
     def __init__(self, source: SourceInfo, options: Options) -> None:
         super().__init__(source, options)
-        self.reset()
         self._counts = Counter[str | None]()
 
     def load(self) -> None:
@@ -64,40 +57,36 @@ class SignsAnalyzer(Analyzer):
         self._recognizer = Recognizer(vocabulary, self.options.device, self.options.threads)
         backbone = self._recognizer.describer.backbone.model
         self.networks, self.provider, self.version = [backbone], backbone.provider, fingerprint(name)
+        self.reset()
 
     def process(self, frame: Frame, upstream: Mapping[str, Result]) -> Result | None:
-        return self._read(frame, self._spotter.feed(*self._focus(frame, upstream)))
+        return self._report(frame, self._transcriber.feed(frame, upstream))
 
     def reset(self) -> None:
-        self._spotter, self._focus = Spotter(), Focus(self.source.depth_registered)
-        self._last: SignEvent | None = None
-        self._reported_moving: bool | None = None
+        from pipeline.analyzers.signs.transcriber import Transcriber
+
+        self._transcriber = Transcriber(self._recognizer, self.source.depth_registered)
+        self._last: tuple[SignEvent, Reading] | tuple[None, None] = None, None
+        self._reported: tuple[bool, Reason | None] | None = None
 
     def finish(self, last: Frame) -> Result | None:
-        return self._read(last, self._spotter.flush())
+        return self._report(last, self._transcriber.finish())
 
     def summary(self) -> str:
         known = ", ".join(f"{label} ×{count}" for label, count in self._counts.most_common() if label)
         return f"Signs: {known or 'none'}. Movements that matched nothing: {self._counts[None]}."
 
-    def _read(self, frame: Frame, span: Span | None) -> Result | None:
-        labels, moving = self._recognizer.vocabulary.labels, self._spotter.moving
-        changed, self._reported_moving = moving != self._reported_moving, moving
-        if span is None:
-            return Result.of(frame, detail=SignsDetail(labels, moving, self._last)) if changed else None
-        clip = span.clip
-        # A sensor may lose one of its streams for a while.
-        whole = clip is not None and all(s in clip.streams for s in self._recognizer.vocabulary.streams)
-        reading = self._recognizer.read(clip) if clip is not None and whole else None
-        self._last = event = SignEvent(
-            **frame.stamp(),
-            start=round(span.start_s, 3),
-            end=round(span.end_s, 3),
-            label=reading.label if reading else None,
-            confidence=round(reading.confidence, 3) if reading else 0.0,
+    def _report(self, frame: Frame, findings: "Sequence[Finding]") -> Result | None:
+        watcher = self._transcriber.watcher
+        state, before = (watcher.moving, watcher.blind), self._reported
+        self._reported = state
+        events = []
+        for start_s, end_s, reading, person in findings:
+            events.append(reading.event(frame.stamp(), start_s, end_s, person))
+            self._counts[reading.label] += 1
+            self._last = events[-1], reading
+        if not events and state == before:
+            return None
+        return Result.of(
+            frame, *events, detail=SignsDetail(self._recognizer.vocabulary.labels, *state, *self._last)
         )
-        self._counts[event.label] += 1
-        detail = (
-            ReadingDetail(labels, moving, event, reading) if reading else SignsDetail(labels, moving, event)
-        )
-        return Result.of(frame, event, detail=detail)

@@ -8,7 +8,8 @@ from typing import Literal
 import cv2
 from numpy.typing import NDArray
 
-from pipeline.analyzers.signs.movement import downscale
+from pipeline.analyzers.signs.movement import FPS, downscale
+from pipeline.analyzers.signs.track import Track, mirrored
 from pipeline.errors import KinesightError
 from pipeline.events import XYXY
 from pipeline.frame import Frame
@@ -17,7 +18,6 @@ from pipeline.opening import open_source
 Stream = Literal["color", "depth"]
 STREAM_WORDS = {"color": "colour", "depth": "depth"}
 
-FPS = 15  # Faster sources are thinned to this.
 MAX_CLIP_S = 20.0
 COLOR_PIXELS = 640 * 360
 DEPTH_PIXELS = 320 * 240
@@ -67,6 +67,8 @@ class Clip:
     start_s: float = 0.0
     end_s: float = 0.0
     last_frame: int = 0
+    times_s: tuple[float, ...] = ()  # of the colour pictures
+    track: Track | None = None  # the signer's hands, once they have been looked for
 
     @classmethod
     def of(cls, name: str, frames: Sequence[Frame], region: XYXY | None = None) -> "Clip":
@@ -83,10 +85,16 @@ class Clip:
                     f"{name} is too small to show a sign: under {SMALLEST_SIDE} pixels a side."
                 )
         streams = {stream: pictures for stream, pictures in found.items() if pictures}
-        return cls(name, streams, frames[0].time_s, frames[-1].time_s, frames[-1].index)
+        times_s = tuple(frame.time_s for frame in frames if frame.color_rgb is not None)
+        return cls(name, streams, frames[0].time_s, frames[-1].time_s, frames[-1].index, times_s)
+
+    @property
+    def is_photo(self) -> bool:
+        return len(self.times_s) == 1
 
     def mirrored(self) -> "Clip":
-        return replace(self, streams={s: [cv2.flip(p, 1) for p in each] for s, each in self.streams.items()})
+        streams = {stream: [cv2.flip(p, 1) for p in each] for stream, each in self.streams.items()}
+        return replace(self, streams=streams, track=None if self.track is None else mirrored(self.track))
 
 
 def gather(name: str, frames: Iterable[Frame]) -> Clip:

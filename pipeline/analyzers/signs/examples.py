@@ -49,8 +49,13 @@ class Example:
     revision: int = 0  # Changes when the clip does, so that cached features are not reused.
 
 
-def find_examples(folder: Path, skipped: Callable[[Path], None] = lambda _: None) -> list[Example]:
-    """The clips of every sign. `skipped` hears of each thing in a sign's folder that is no clip."""
+def find_examples(
+    folder: Path, skipped: Callable[[Path], None] = lambda _: None, photos: bool = False
+) -> list[Example]:
+    """The clips of every sign. `skipped` hears of each thing in a sign's folder that is no clip.
+
+    With `photos`, a sign's folder that holds no clips may hold photos of a pose.
+    """
     if is_session(folder):
         return _spans(session_folder(folder))
     if not folder.is_dir():
@@ -60,7 +65,7 @@ def find_examples(folder: Path, skipped: Callable[[Path], None] = lambda _: None
         )
     examples = []
     for sign in (entry for entry in _entries(folder) if entry.is_dir()):
-        found = list(_clips(sign, skipped))
+        found = list(_clips(sign, skipped, photos))
         if not found:
             raise KinesightError(
                 f"{sign} holds no clips. Put videos of that sign in it, or remove the folder."
@@ -94,12 +99,12 @@ def _entries(folder: Path) -> list[Path]:
     return sorted(shown, key=lambda path: natural_key(path.name))
 
 
-def _clips(sign: Path, skipped: Callable[[Path], None]) -> Iterator[Example]:
-    clips = {}
+def _clips(sign: Path, skipped: Callable[[Path], None], photos: bool) -> Iterator[Example]:
+    clips = {path: depth_beside(path) for path in _entries(sign) if _is_clip(path)}
+    if photos and not clips:
+        clips = dict.fromkeys(image_files(sign))
     for path in _entries(sign):
-        if _is_clip(path):
-            clips[path] = depth_beside(path)
-        else:
+        if path not in clips:
             skipped(path)
     paired = set(clips.values())
     for path, depth in clips.items():

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Image = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 
+FPS = 15  # Faster sources are thinned to this.
 MAP_PIXELS = 160 * 120
 NOISE_LEVELS = 8  # Changes of fewer grey levels are sensor noise.
 BOX_QUANTILES = (0.03, 0.97)

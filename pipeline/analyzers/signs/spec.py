@@ -32,13 +32,14 @@ def _refusal(source: SourceInfo, options: Options) -> str | None:
 SIGNS = ModelSpec(
     name="signs",
     title="Signs",
-    about="Reads a small vocabulary of single signs and gestures, and learns yours. It is no interpreter.",
+    about="Reads a few single signs, gestures and hand poses, and learns yours. It is no interpreter.",
     color="#c39bff",
     analyzer="pipeline.analyzers.signs.analyzer:SignsAnalyzer",
     panel="app.features.signs.panel:SignsPanel",
     layer="app.features.signs.layer:SignsLayer",
     options=(VOCABULARY,),
     events=(SignEvent,),
+    requires=lambda source, options: ("people",) if source.has_color else (),
     uses=("gesturer",),
     refusal=_refusal,
 )

@@ -1,4 +1,4 @@
-"""Finds where movement starts and ends in a stream."""
+"""Finds where movement starts and ends in a stream, for when there are no hands to go by."""
 
 import heapq
 from collections import deque
@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pipeline.analyzers.signs.clip import FPS, Clip, Pacer, reduced, within
+from pipeline.analyzers.signs.clip import Clip, Pacer, reduced, within
 from pipeline.analyzers.signs.depth import nearness
 from pipeline.analyzers.signs.focus import EVERYWHERE
-from pipeline.analyzers.signs.movement import MAP_PIXELS, Image, change, downscale, thumbnail
+from pipeline.analyzers.signs.movement import FPS, MAP_PIXELS, Image, change, downscale, thumbnail
 from pipeline.events import XYXY
 from pipeline.frame import Frame
 
@@ -42,6 +42,7 @@ class Span:
     start_s: float
     end_s: float
     clip: Clip | None
+    person: int | None = None  # whose hands they are
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -3,20 +3,22 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from pipeline.analyzers.signs.clip import Clip, Stream
-from pipeline.analyzers.signs.features import Describer
+from pipeline.analyzers.signs.features import DESCRIPTOR_LENGTH, Describer
 from pipeline.analyzers.signs.keyframes import View
 from pipeline.analyzers.signs.matcher import MAX_ROWS, NO_SIGN, Fit
 from pipeline.analyzers.signs.negatives import synthetic_negative
+from pipeline.analyzers.signs.scores import with_hands
+from pipeline.analyzers.signs.track import Hands
 from pipeline.analyzers.signs.vocabulary import Confusion, Take, Vocabulary
 from pipeline.errors import KinesightError
 from pipeline.text import natural_key
 
-VIEWS = 8
+VIEWS, VIEWS_WITH_HANDS = 8, 4
 MAX_TAKES = 2000
 MAX_LABEL_LENGTH = 200
 CLOSE_MATCH = 0.1  # Two matches that differ by less could swap in another performance.
@@ -38,24 +40,43 @@ def check_take_count(count: int) -> None:
 
 
 def make_take(describer: Describer, clip: Clip, label: str, seed: int) -> Take:
-    rng = np.random.default_rng(seed)
-    seen = list(describer.views(clip, [View(), *(View.random(rng) for _ in range(VIEWS - 1))]))
+    """Of a clip whose hands have been looked for. It keeps numbers, and no picture."""
+    track = clip.track if clip.track is not None and Hands.of(clip.track).raised.any() else None
+    if clip.is_photo:
+        none = np.zeros((0, len(describer.streams) * DESCRIPTOR_LENGTH), np.float16)
+        return Take(label, clip.name, none, none, track)
+    rng, count = np.random.default_rng(seed), VIEWS if track is None else VIEWS_WITH_HANDS
+    seen = describer.views(clip, [View(), *(View.random(rng) for _ in range(count - 1))])
+    views = np.array([each.descriptor for each in seen], np.float16)
     negative = describer.describe(synthetic_negative(clip, rng))
-    strip = cv2.cvtColor(np.hstack(list(seen[0].pictures)), cv2.COLOR_RGB2BGR)
-    return Take(
-        label,
-        clip.name,
-        np.array([each.descriptor for each in seen], np.float16),
-        np.array([negative.descriptor], np.float16),
-        cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes(),
-    )
+    return Take(label, clip.name, views, np.array([negative.descriptor], np.float16), track)
 
 
 def learn(takes: Sequence[Take], streams: Sequence[Stream], *, review: bool = True) -> Vocabulary:
     """The vocabulary of these takes. With fewer than two signs it only keeps them, and reads nothing."""
     labels = tuple(sorted({take.label for take in takes}, key=lambda label: (natural_key(label), label)))
+    by_hand = {take.label for take in takes if take.track is not None}
+    vocabulary = Vocabulary(
+        labels, tuple(streams), takes=tuple(takes), needs_hands=len(by_hand) == len(labels)
+    )
     if len(labels) < 2:
-        return Vocabulary(labels, tuple(streams), takes=tuple(takes))
+        return vocabulary
+    filmed = [at for at, take in enumerate(takes) if len(take.views)]
+    matches = np.full((len(takes), len(labels)), np.nan, np.float32)
+    if len({takes[at].label for at in filmed}) > 1:
+        fit, groups = _fit([takes[at] for at in filmed], labels)
+        vocabulary = replace(vocabulary, matcher=fit.matcher)
+        matches[filmed] = fit.held_out(groups) if review else np.nan
+    if not review:
+        return vocabulary
+    hands = vocabulary.hand_matcher()
+    for number, at in enumerate(at for at, take in enumerate(takes) if take.track is not None):
+        matches[at] = with_hands(matches[at], hands.held_out(number), hands.scatter)
+    return replace(vocabulary, confusions=_confusions(takes, labels, np.nan_to_num(matches)))
+
+
+def _fit(takes: Sequence[Take], labels: tuple[str, ...]) -> tuple[Fit, list[slice]]:
+    """And the rows of each take."""
     blocks, classes, groups = [], list[int](), []
     room = MAX_ROWS // len(takes)
     for number, take in enumerate(takes):
@@ -64,9 +85,7 @@ def learn(takes: Sequence[Take], streams: Sequence[Stream], *, review: bool = Tr
         groups.append(slice(len(classes), len(classes) + len(views) + len(negatives)))
         classes += [labels.index(take.label)] * len(views) + [NO_SIGN] * len(negatives)
         blocks += [views, negatives]
-    fit = Fit(np.vstack(blocks), np.array(classes), len(labels))
-    confusions = _confusions(takes, labels, fit.held_out(groups)) if review else ()
-    return Vocabulary(labels, tuple(streams), fit.matcher, tuple(takes), confusions)
+    return Fit(np.vstack(blocks), np.array(classes), len(labels)), groups
 
 
 def _confusions(takes: Sequence[Take], labels: tuple[str, ...], matches: np.ndarray) -> tuple[Confusion, ...]:

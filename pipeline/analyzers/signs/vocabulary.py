@@ -1,4 +1,4 @@
-"""A vocabulary and its file: a zip archive of JSON, plain arrays, JPEG keyframes and ONNX models."""
+"""A vocabulary and its file: a zip archive of JSON, plain arrays and ONNX models."""
 
 import hashlib
 import io
@@ -9,16 +9,18 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from pipeline.analyzers.signs.catalog import locate
 from pipeline.analyzers.signs.clip import Stream
 from pipeline.analyzers.signs.features import DESCRIPTOR_LENGTH
+from pipeline.analyzers.signs.hand_matcher import HandMatcher
 from pipeline.analyzers.signs.matcher import Matcher
+from pipeline.analyzers.signs.track import ROW, Track
 from pipeline.errors import KinesightError
 from pipeline.storage import atomic_write
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 2 << 30
 _HEADER = "vocabulary.json"
 
@@ -29,9 +31,10 @@ class Take:
 
     label: str
     name: str
-    views: NDArray[np.float16]  # [views, descriptor]; the first is the take as it was performed
+    views: NDArray[np.float16]  # [views, descriptor]; the first is the take as it was; a photo has none
     negatives: NDArray[np.float16]  # [negatives, descriptor]: the same scene, moving without a sign
-    keyframes_jpeg: bytes  # Side by side.
+    track: Track | None = None  # where hands were seen
+    keyframes_jpeg: bytes | None = None  # Side by side. Only takes from a file of format 1 have pictures.
 
 
 class Confusion(msgspec.Struct, frozen=True):
@@ -50,11 +53,19 @@ class Confusion(msgspec.Struct, frozen=True):
 class Vocabulary:
     labels: tuple[str, ...]
     streams: tuple[Stream, ...]
-    matcher: Matcher | None = None  # None until two signs have takes.
+    matcher: Matcher | None = None  # None until two signs have takes that are not photos.
     takes: tuple[Take, ...] = ()  # Only a taught vocabulary has them.
     confusions: tuple[Confusion, ...] = ()
     network: bytes | None = None  # Only a trained one has it.
     backbone: bytes | None = None  # Only where training changed the shared one.
+    path_network: bytes | None = None  # Names gestures from the hands' paths, as they are made.
+    needs_hands: bool = False  # Every sign is known to be made by hand, so other movement is never read.
+
+    def hand_matcher(self) -> HandMatcher:
+        tracks = [
+            (self.labels.index(take.label), take.track) for take in self.takes if take.track is not None
+        ]
+        return HandMatcher(tracks, len(self.labels))
 
 
 class _Version(msgspec.Struct):
@@ -71,22 +82,32 @@ class _Header(_Version):
     streams: tuple[Stream, ...]
     takes: list[_TakeEntry] = []
     confusions: tuple[Confusion, ...] = ()
+    needs_hands: bool = False
 
 
 def save_vocabulary(vocabulary: Vocabulary, path: Path) -> None:
     """Replace the file in one step, so that a failure leaves the old one whole."""
     entries = [_TakeEntry(take.label, take.name) for take in vocabulary.takes]
-    header = _Header(FORMAT_VERSION, vocabulary.labels, vocabulary.streams, entries, vocabulary.confusions)
+    header = _Header(
+        FORMAT_VERSION,
+        vocabulary.labels,
+        vocabulary.streams,
+        entries,
+        vocabulary.confusions,
+        vocabulary.needs_hands,
+    )
     members = {
         _HEADER: msgspec.json.format(msgspec.json.encode(header)),
         "network.onnx": vocabulary.network,
         "backbone.onnx": vocabulary.backbone,
+        "paths.onnx": vocabulary.path_network,
     }
     if vocabulary.matcher is not None:
         members["mean.npy"] = _packed(vocabulary.matcher.mean)
         members["weights.npy"] = _packed(vocabulary.matcher.weights)
     for number, take in enumerate(vocabulary.takes):
         members[f"takes/{number}/views.npy"] = _packed(take.views)
+        members[f"takes/{number}/hands.npy"] = None if take.track is None else _packed(take.track, ROW)
         members[f"takes/{number}/fidgets.npy"] = _packed(take.negatives)
         members[f"takes/{number}/keyframes.jpg"] = take.keyframes_jpeg
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -130,6 +151,17 @@ def _read(archive: zipfile.ZipFile) -> Vocabulary:
             raise ValueError(f"{name} holds numbers that are not finite")
         return values
 
+    def optional(name: str) -> bytes | None:
+        return archive.read(name) if name in present else None
+
+    def track(name: str) -> Track | None:
+        rows = np.load(io.BytesIO(archive.read(name)), allow_pickle=False) if name in present else None
+        if rows is not None and not (rows.dtype == ROW and rows.ndim == 1 and len(rows)):
+            raise ValueError(f"{name} holds no track")
+        return rows
+
+    if not {entry.label for entry in header.takes} <= set(header.labels):
+        raise ValueError("a take has a label that the vocabulary lacks")
     matcher = None
     if "weights.npy" in present:
         weights = array("weights.npy", length, len(header.labels))
@@ -140,15 +172,26 @@ def _read(archive: zipfile.ZipFile) -> Vocabulary:
             entry.name,
             array(f"takes/{number}/views.npy", -1, length),
             array(f"takes/{number}/fidgets.npy", -1, length),
-            archive.read(f"takes/{number}/keyframes.jpg"),
+            track(f"takes/{number}/hands.npy"),
+            optional(f"takes/{number}/keyframes.jpg"),
         )
         for number, entry in enumerate(header.takes)
     )
-    network, backbone = (archive.read(n) if n in present else None for n in ("network.onnx", "backbone.onnx"))
-    return Vocabulary(header.labels, header.streams, matcher, takes, header.confusions, network, backbone)
+    network, backbone, paths = map(optional, ("network.onnx", "backbone.onnx", "paths.onnx"))
+    return Vocabulary(
+        header.labels,
+        header.streams,
+        matcher,
+        takes,
+        header.confusions,
+        network,
+        backbone,
+        paths,
+        header.needs_hands,
+    )
 
 
-def _packed(values: NDArray[np.floating]) -> bytes:
+def _packed(values: NDArray, kind: DTypeLike = np.float16) -> bytes:
     buffer = io.BytesIO()
-    np.save(buffer, values.astype(np.float16), allow_pickle=False)
+    np.save(buffer, values.astype(kind), allow_pickle=False)
     return buffer.getvalue()

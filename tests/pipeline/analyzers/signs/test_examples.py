@@ -34,6 +34,15 @@ def test_an_empty_sign_a_flat_folder_and_a_missing_one_are_named(tmp_path):
             find_examples(tmp_path / folder)
 
 
+def test_photos_are_takes_only_where_a_sign_has_no_clips(tmp_path):
+    write_sign(tmp_path / "up" / "1.mp4", "up")
+    (tmp_path / "pose").mkdir()
+    for name in ("up/cover.jpg", "pose/a.JPG", "pose/b.png"):
+        cv2.imwrite(str(tmp_path / name), drawn_frames("up")[0].color_rgb)
+    found = [(each.name, each.load().is_photo) for each in find_examples(tmp_path, photos=True)]
+    assert found == [("a.JPG", True), ("b.png", True), ("1.mp4", False)]
+
+
 def test_a_long_video_is_no_clip(tmp_path):
     with pytest.raises(KinesightError, match="longer than 20 s"):
         read_clip(write_sign(tmp_path / "long.mp4", "up", fps=1, frames=30))

@@ -93,7 +93,7 @@ def test_a_file_of_format_one_still_reads_its_signs():
 
 def test_a_newer_format_is_named_as_such(tmp_path):
     with zipfile.ZipFile(tmp_path / "new.signs", "w") as archive:
-        archive.writestr("vocabulary.json", json.dumps({"format_version": 2}))
+        archive.writestr("vocabulary.json", json.dumps({"format_version": 3}))
     with pytest.raises(KinesightError, match="newer Kinesight"):
         load_vocabulary(tmp_path / "new.signs")
 

@@ -17,14 +17,14 @@ from training.signs.datasets import sign_clips
 def test_a_shipped_vocabulary_reads_each_of_its_signs(data, name, clips):
     recognizer = Recognizer(load_vocabulary(name))
     examples = {example.label: example for example in sign_clips(data, clips)}
-    assert [recognizer.read(example.load()).label for example in examples.values()] == list(examples)
+    assert [recognizer.classify(example.load()).label for example in examples.values()] == list(examples)
 
 
 def test_left_is_the_performers_left_with_either_hand(data):
     recorded_in_a_mirror = read_clip(data / "signs/utd_gestures/swipe_left/s2_t1.mp4")
     recognizer = Recognizer(load_vocabulary("gestures"))
-    assert recognizer.read(recorded_in_a_mirror.mirrored()).label == "swipe_left"
-    assert recognizer.read(recorded_in_a_mirror).label == "swipe_right"
+    assert recognizer.classify(recorded_in_a_mirror.mirrored()).label == "swipe_left"
+    assert recognizer.classify(recorded_in_a_mirror).label == "swipe_right"
 
 
 def test_shipped_files_hold_no_pictures_and_share_one_backbone():

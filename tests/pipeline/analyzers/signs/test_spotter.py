@@ -82,7 +82,7 @@ def test_what_moves_behind_the_gesturer_is_stilled():
 
 def recorded(frames, countdown_s):
     outcomes = []
-    recorder = TakeRecorder(outcomes.append, countdown_s)
+    recorder = TakeRecorder(outcomes.append, countdown_s, by_hands=False)
     for frame in frames:
         recorder.feed(Scene(frame, {}))
     return outcomes
