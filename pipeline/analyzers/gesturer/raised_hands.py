@@ -29,6 +29,7 @@ class RaiseSettings:
     facing: tuple[float, float] = (0.3, 0.6)  # how much of that width the camera sees, from the front
     bare_wrist: tuple[float, float] = (0.7, 0.95)  # the visibility of a wrist whose hand is not found
     travel: tuple[float, float] = (0.1, 0.3)  # of the hand about the shoulders, within `travel_s`
+    walked: tuple[float, float] = (0.8, 0.5)  # by the shoulders, within the same
     travel_s: float = 1.0
     new_s: float = 0.4
     visible: float = 0.5
@@ -52,7 +53,24 @@ class RaisedHands:
                 path.popleft()
             if not path:
                 del self._paths[key]
-        return {person.id: max(self._score(person, arm, time_s) for arm in (0, 1)) for person in people}
+        return {
+            person.id: self._standing(person, time_s)
+            * max(self._score(person, arm, time_s) for arm in (0, 1))
+            for person in people
+        }
+
+    def _standing(self, person: Person, time_s: float) -> float:
+        """From 1 for somebody who stays in place to 0 for one who walks, whose arms swing and are misread."""
+        if person.body is None:
+            return 1.0
+        neck, width = _neck_and_width(np.array(person.body))
+        return _ramp(self._travel(person.id, "neck", neck.tolist(), time_s) / width, SETTINGS.walked)
+
+    def _travel(self, number: int, part: str, xy: list[float], time_s: float) -> float:
+        """Notes where a part is, and gives how far it has lately been from there."""
+        path = self._paths.setdefault((number, part), deque())
+        path.append((time_s, xy[0], xy[1]))
+        return max(math.dist(xy, earlier[1:]) for earlier in path)
 
     def _score(self, person: Person, arm: int, time_s: float) -> float:
         hand = person.hand(SIDES[arm])
@@ -62,18 +80,23 @@ class RaisedHands:
             raised, xy = _alone(hand) if hand else (0.0, None)
         if xy is None:
             return 0.0
-        path = self._paths.setdefault((person.id, SIDES[arm]), deque())
-        path.append((time_s, xy[0], xy[1]))
-        is_new = time_s - path[0][0] < SETTINGS.new_s  # it may have been raised from out of view
+        travel = self._travel(person.id, SIDES[arm], xy, time_s)
+        # It may have been raised from out of view.
+        is_new = time_s - self._paths[person.id, SIDES[arm]][0][0] < SETTINGS.new_s
         if is_new or (hand is not None and hand.pose not in _RESTING_POSES):
             return raised
-        return raised * _ramp(max(math.dist(xy, earlier[1:]) for earlier in path), SETTINGS.travel)
+        return raised * _ramp(travel, SETTINGS.travel)
+
+
+def _neck_and_width(body: NDArray[np.float64]) -> tuple[NDArray[np.float64], float]:
+    """The shoulders' width is taken from the trunk's length when they are turned."""
+    neck, hips = body[SHOULDERS, :2].mean(axis=0), body[HIPS, :2].mean(axis=0)
+    return neck, max(math.dist(*body[SHOULDERS, :2]), math.dist(neck, hips) / SETTINGS.trunk, 1)
 
 
 def _on_a_body(body: NDArray[np.float64], arm: int, hand: Hand | None) -> tuple[float, list[float] | None]:
     """How well a hand is raised by somebody who faces the camera, and where it is from their shoulders."""
-    (left, right), neck = body[SHOULDERS, :2], body[SHOULDERS, :2].mean(axis=0)
-    width = max(math.dist(left, right), math.dist(neck, body[HIPS, :2].mean(axis=0)) / SETTINGS.trunk, 1)
+    (left, right), (neck, width) = body[SHOULDERS, :2], _neck_and_width(body)
     if hand is not None:
         at, seen = np.array(hand.xy), 1.0
     elif body[WRISTS[arm], 2] > SETTINGS.visible:

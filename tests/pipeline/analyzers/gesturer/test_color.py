@@ -12,9 +12,9 @@ from pipeline.sources.base import SourceInfo
 FPS = 30
 
 
-def person(number, hand_xy, elbow_y=150, pose=None, facing=1):
+def person(number, hand_xy, elbow_y=150, pose=None, facing=1, aside=0):
     """Shoulders 100 wide at height 100, and hips at 250. The right hand's x is from the neck."""
-    x, body = 300 * number, np.zeros((33, 3))
+    x, body = 300 * number + aside, np.zeros((33, 3))
     for index, (dx, y) in {
         11: (50, 100),
         12: (-50, 100),
@@ -54,8 +54,9 @@ def marks(people_at, duration_s):
         (lambda t: person(1, (0, 70), pose="fist"), False),
         (lambda t: waving(1, t, y=220, elbow_y=180), False),
         (lambda t: waving(1, t, facing=-1), False),
+        (lambda t: waving(1, t, aside=-200 * t), False),
     ],
-    ids=["waves", "holds up a palm", "stands", "leans on a fist", "handles things", "faces away"],
+    ids=["waves", "holds up a palm", "stands", "leans on a fist", "handles things", "faces away", "walks by"],
 )
 def test_only_a_raised_hand_that_moves_or_holds_a_pose_is_marked(doing, marked):
     seen = marks(lambda time_s: (doing(time_s), resting(2)), 2)
