@@ -61,13 +61,12 @@ def restaged(paths: Paths, label: str, rng: Rng) -> Performance:
     """A recorded gesture by another build, hand and pace, and perhaps with the picture cut at the chest."""
     kept = np.flatnonzero(rng.random(len(paths.times_s)) > rng.choice([0, 0.15, 0.3]))[:FRAMES]
     kept = np.pad(kept, (0, FRAMES - len(kept)), "edge")
-    palms: Array = paths.palms_m[kept]
-    grips, blur = paths.grips[kept], paths.blur_m[kept]
+    palms, grips, blur = paths.palms_m[kept], paths.grips[kept], paths.blur_m[kept]
     scale, shift = rng.uniform(0.8, 1.2, 2), rng.normal(0, 0.03, 2)
     if rng.random() < 0.5:
         scale[0], label = -scale[0], mirrored_label(label)
         grips[..., 1] *= -1
-    palms, blur[:, :2] = palms * scale + shift, blur[:, :2] * scale + shift
+    palms[:], blur[:, :2] = palms * scale + shift, blur[:, :2] * scale + shift
     blur[:, 2:] *= rng.uniform(0.8, 1.6)
     blur[1:][np.diff(kept) == 0] = np.nan
     if rng.random() < 0.4:

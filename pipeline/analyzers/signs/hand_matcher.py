@@ -21,7 +21,7 @@ class HandMatcher:
     def __init__(self, tracks: Sequence[tuple[int, Track]], signs: int) -> None:
         """Each track has a raised hand, and comes with the number of its sign, out of so many."""
         takes = [(sign, Hands.of(track)) for sign, track in tracks]
-        holds = [(sign, find_hold(hands)) for sign, hands in takes]
+        self._holds = holds = [(sign, find_hold(hands)) for sign, hands in takes]
         alone = [(sign, hold) for sign, hold in holds if hold is not None and hold.alone]
         sizes, still = (np.bincount([sign for sign, _ in each], minlength=signs) for each in (holds, alone))
         self.held = 2 * still > sizes  # which signs are poses
@@ -57,6 +57,11 @@ class HandMatcher:
         apart = np.full(len(self._classes), np.nan, np.float32)
         apart[others] = distances(self._outlines[at], self._outlines[others])
         return self._nearest(apart)
+
+    def pose_matches(self, at: int) -> Floats | None:
+        """How well a take fits each pose, if it is one."""
+        sign, hold = self._holds[at]
+        return self.poses(hold.pair) if self.poses and hold and self.held[sign] else None
 
     def _nearest(self, apart: Floats) -> Floats:
         found = np.full(len(self.held), np.nan, np.float32)

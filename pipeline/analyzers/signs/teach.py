@@ -22,6 +22,7 @@ VIEWS, VIEWS_WITH_HANDS = 8, 4
 MAX_TAKES = 2000
 MAX_LABEL_LENGTH = 200
 CLOSE_MATCH = 0.1  # Two matches that differ by less could swap in another performance.
+_USUAL_POSE_MATCH = 0.75  # A take matches its own pose in full, which another performance would not.
 
 
 def clean_label(text: str) -> str:
@@ -72,6 +73,8 @@ def learn(takes: Sequence[Take], streams: Sequence[Stream], *, review: bool = Tr
     hands = vocabulary.hand_matcher()
     for number, at in enumerate(at for at, take in enumerate(takes) if take.track is not None):
         matches[at] = with_hands(matches[at], hands.held_out(number), hands.scatter)
+        if (posed := hands.pose_matches(number)) is not None:
+            matches[at] = np.minimum(posed, _USUAL_POSE_MATCH)
     return replace(vocabulary, confusions=_confusions(takes, labels, np.nan_to_num(matches)))
 
 

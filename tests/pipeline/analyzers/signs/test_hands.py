@@ -16,6 +16,7 @@ from pipeline.analyzers.signs.finder import signer_track
 from pipeline.analyzers.signs.lesson import Lesson
 from pipeline.analyzers.signs.recognizer import Recognizer
 from pipeline.analyzers.signs.take_recorder import TakeRecorder
+from pipeline.analyzers.signs.teach import learn
 from pipeline.analyzers.signs.track import Hands
 from pipeline.analyzers.signs.transcriber import Transcriber
 from pipeline.analyzers.signs.vocabulary import load_vocabulary
@@ -116,6 +117,13 @@ def test_a_camera_that_shakes_moves_no_hand(seen):
     assert unrest(Hands.of(shaken)).max() > 1
     shaken["neck"] += jolts
     assert unrest(Hands.of(shaken)).max() < 0.01
+
+
+def test_only_poses_that_look_alike_are_pointed_out(thumbs):
+    up, down = load_vocabulary(thumbs).takes
+    assert learn([up, down] * 2, ["color"]).confusions == ()
+    found = learn([up, down, replace(up, label="yes")] * 2, ["color"]).confusions
+    assert found and all({each.label, each.other} == {"LightOn", "yes"} for each in found)
 
 
 def test_a_new_file_holds_hands_and_no_pictures(thumbs):
