@@ -15,6 +15,7 @@ CELLS_PER_VEHICLE = 13  # at most
 REGIONS_PER_IMAGE = 28
 MASKS_PER_IMAGE = 4
 POSITIVE_IOU = 0.5
+SCENERY_WEIGHT = 2.0  # of a cell that is on no vehicle: a false one is worse than a second box on a true one
 
 
 class Truth(NamedTuple):
@@ -70,7 +71,8 @@ def proposal_losses(proposals: Proposals, truths: list[Truth], class_weights: Te
         true_xyxy = torch.zeros_like(proposals.xyxy)
         true_classes = torch.zeros_like(target, dtype=torch.long)
         for i, truth in enumerate(truths):
-            counted[i] = ~_inside(proposals.cells, truth.ignored_xyxy).any(0)
+            counted[i, ~_inside(proposals.cells, truth.xyxy, margin=8.0).any(0)] = SCENERY_WEIGHT
+            counted[i, _inside(proposals.cells, truth.ignored_xyxy).any(0)] = 0.0
             if len(truth.xyxy):
                 cells, vehicles, ious = _assign(
                     proposals.objectness[i], proposals.xyxy[i], proposals.cells, truth.xyxy

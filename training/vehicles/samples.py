@@ -17,7 +17,7 @@ MAX_INSTANCES = 255  # masks in one image: each pixel names its vehicle in a byt
 SMALLEST_SIDE = 5  # pixels; a thinner vehicle is ignored
 SMALLEST_TILE = 40
 LEAST_FILL = 0.25  # of its box; a sparser mask is usually of a windscreen or of something in front
-EMPTY_SHARE = 0.22  # of tiles, from images with no vehicle in them
+EMPTY_SHARE = 0.27  # of tiles, from images with no vehicle in them
 LEAST_SOURCE_SHARE = 0.012  # of tiles, so that a few frames from one more camera are not drowned
 TURNED_SHARE = 0.03  # of tiles, turned by any angle as a camera straight above sees them
 
