@@ -43,7 +43,7 @@ ROWS = (
 
 def run_on(folder: Path, weights: Path, *options: str) -> list[VehiclesEvent]:
     command = ["run", str(folder), "--models", "vehicles", "--vehicle-weights", str(weights), *options]
-    lines = subprocess.run([sys.executable, "-m", "app", *command], stdout=subprocess.PIPE, check=True).stdout
+    lines = subprocess.run([sys.executable, "-m", "app", *command], capture_output=True, check=True).stdout
     return [msgspec.json.decode(line, type=VehiclesEvent) for line in lines.splitlines()]
 
 
@@ -60,7 +60,9 @@ def outcomes_of(scenes: Sequence[Scene], weights: Path) -> list[Outcome]:
             Vehicle(LABELS.index(v.label), v.xyxy, {"size": list(v.mask.size), "counts": v.mask.counts})
             for v in event.objects
         )
-        outcomes.append(Outcome(scene, (width, height), found, np.float32([v.score for v in event.objects])))
+        outcomes.append(
+            Outcome(scene, (width, height), found, np.array([v.score for v in event.objects], np.float32))
+        )
     return outcomes
 
 
@@ -112,7 +114,7 @@ def webcam(data: Path, weights: Path, every: int) -> None:
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--weights", type=Path, default=SHIPPED, help="a model other than the shipped one")
-    parser.add_argument("--every", type=int, default=20, help="take every Nth webcam frame")
+    parser.add_argument("--every", type=int, default=25, help="take every Nth webcam frame")
     arguments = parser.parse_args()
     accuracy(arguments.data, arguments.weights)
     webcam(arguments.data, arguments.weights, arguments.every)
