@@ -38,6 +38,7 @@ HANGING_M = 0.4  # A hand this far below the neck is at rest.
 _PALM_ON_A_HAND = [0, 5, 17]
 _VISIBLE = 0.5
 _JUMP_M = 0.3
+_SMALLEST = 0.6  # of the size that its body gives it; a smaller hand is an ear or a collar
 _STEP_M, _STEP_S = 0.4, 0.8  # A neck that goes this far in this time walks.
 _HEAD_M, _NEARER = 0.25, 1.5
 _LEAST_PX_PER_M = 100
@@ -58,6 +59,8 @@ def observe(person: TrackedPerson, time_s: float, before: Track) -> Track:
         ends = person.body[[WRISTS, LITTLE_FINGERS, INDEX_FINGERS], :2].mean(axis=0)
         row["palms"] = np.where(person.body[WRISTS, 2:] > _VISIBLE, ends, np.nan)
     for hand in person.hands:
+        if apparent_px_per_m(hand.points, hand.world_m) < _SMALLEST * row["px_per_m"][0]:
+            continue
         at = 0, SIDES.index(hand.side)
         row["points"][at], row["world_m"][at] = hand.points[:, :2], hand.world_m
         row["palms"][at] = hand.points[_PALM_ON_A_HAND, :2].mean(axis=0)
