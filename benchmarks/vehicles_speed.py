@@ -1,18 +1,14 @@
-"""The speed of `kinesight run` with the vehicle model, and of the model beside torchvision's Mask R-CNN."""
+"""The speed of `kinesight run` with the vehicle model, and of the model beside other weights."""
 
 import subprocess
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
-from torchvision.models.detection import maskrcnn_resnet50_fpn
 
-from benchmarks.common import data_parser, median_ms, print_table
-from models_onnx.vehicles import VehicleModel
+from benchmarks.common import data_parser, print_table
+from models_onnx.vehicles import PERSON, SHIPPED, VehicleModel
 from pipeline.analyzers.vehicles.analyzer import WEAK_SCORE
 from pipeline.opening import open_source
 
@@ -26,36 +22,34 @@ def whole_run(video: Path) -> tuple[str, int, float, float]:
     return video.name, frames, round(elapsed_s, 1), round(frames / elapsed_s, 1)
 
 
-def torchvision_ms(rgb: NDArray[np.uint8], detections: int) -> float:
-    """At the paper's 800×800. Its weights are random, so it is made to mask as many objects as ours does."""
-    network = maskrcnn_resnet50_fpn(
-        weights=None,
-        weights_backbone=None,
-        num_classes=4,
-        box_score_thresh=0,
-        box_detections_per_img=detections,
-    )
-    network.transform.fixed_size = (800, 800)
-    with torch.inference_mode():
-        return median_ms(partial(network.eval(), [torch.tensor(rgb).permute(2, 0, 1) / 255]), repeats=3)
+def frame_costs(video: Path, models: list[VehicleModel]) -> list[float]:
+    """Each model's median CPU milliseconds and detections, taking turns on 20 frames."""
+    rows = []
+    with open_source(video) as source:
+        for time_s in np.arange(0, 4, 0.2).tolist():
+            source.seek(time_s)
+            frame, row = source.read(), list[float]()
+            assert frame is not None and frame.color_rgb is not None
+            for model in models:
+                started = time.thread_time()
+                found = model.detect(frame.color_rgb, WEAK_SCORE, set(model.labels) - {PERSON})
+                row += [1000 * (time.thread_time() - started), len(found)]
+            rows.append(row)
+    return list(np.median(rows, 0).tolist())
 
 
 def main() -> None:
-    videos = data_parser(__doc__).parse_args().data / "vehicles" / "videos"
-    runs = [whole_run(videos / name) for name in ("motorway-overpass.mp4", "city-dense.mp4")]
-    print_table(
-        ["`kinesight run`", "Frames", "Seconds", "Frames a second"], [[*map(str, run)] for run in runs]
-    )
-
-    torch.set_num_threads(1)
-    with open_source(videos / "motorway-overpass.mp4") as source:
-        rgb = next(frame.color_rgb for frame in source if frame.color_rgb is not None)
-    detect = partial(VehicleModel(device="cpu").detect, rgb, WEAK_SCORE)
-    ours_ms, theirs_ms = median_ms(detect), torchvision_ms(rgb, len(detect()))
-    print_table(
-        ["One core", "ms a frame", "Times ours"],
-        [("Ours", round(ours_ms), 1), ("torchvision's", round(theirs_ms), round(theirs_ms / ours_ms))],
-    )
+    parser = data_parser(__doc__)
+    parser.add_argument("--beside", type=Path, default=SHIPPED, help="other weights to time in the same run")
+    arguments = parser.parse_args()
+    videos = [
+        arguments.data / "vehicles/videos" / name for name in ("motorway-overpass.mp4", "city-dense.mp4")
+    ]
+    models = [VehicleModel(weights, "cpu") for weights in (SHIPPED, arguments.beside)]
+    rows = [(video.name, *frame_costs(video, models)) for video in videos]
+    print_table(["One core", "ms a frame", "Detections", "The other's ms", "Its detections"], rows)
+    runs = [[*map(str, whole_run(video))] for video in videos]
+    print_table(["`kinesight run`", "Frames", "Seconds", "Frames a second"], runs)
 
 
 if __name__ == "__main__":
