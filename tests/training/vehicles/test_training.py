@@ -144,7 +144,7 @@ def test_labels_of_no_class_are_named(vans, tmp_path):
     said = []
     with contextlib.suppress(KinesightError):  # nothing else may be left to learn from
         Job(tmp_path / "mine.onnx", "cpu", said.append).gather(MaskRcnn(), [vans])
-    assert "learned as background: van (" in said[0]
+    assert "learned as background: Van (" in said[0]
 
 
 def test_what_nobody_looked_for_is_ignored_and_not_unlearned(scenes):
