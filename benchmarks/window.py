@@ -97,7 +97,8 @@ def measure(
 
 def run_without_window(request: Request) -> None:
     """The same load through `kinesight run --realtime`, which prints its own table."""
-    left, top, right, bottom = (request.options[TRACK] or Target((0, 0, 0, 0))).xyxy
+    target = request.options[TRACK]
+    left, top, right, bottom = target.xyxy if isinstance(target, Target) else (0, 0, 0, 0)
     words = ["run", request.source, "--realtime", "--models", ",".join(_MODELS), "--record", request.record]
     words += ["--depth", request.options.depth, "--track", f"{left},{top},{right - left},{bottom - top}"]
     events = subprocess.check_output([sys.executable, "-m", "app", *map(str, words)])

@@ -32,6 +32,7 @@ class Option(Generic[T]):
     parse: Callable[[Any], T] | None = None  # from what was typed; raises ValueError with the cause
     bounds: tuple[float | None, float | None] = (None, None)
     scope: Scope = Scope.ALWAYS
+    timeless: tuple[T, ...] = ()  # the values of a MOMENT option that hold at any moment
     needs: str | None = None  # `run` warns when the option is given and this model is off
 
 
@@ -63,7 +64,8 @@ class Options:
 
     def later(self) -> Self:
         """The options for the same source at a later moment."""
-        return replace(self, values={o: v for o, v in self.values.items() if o.scope is not Scope.MOMENT})
+        lasting = {o: v for o, v in self.values.items() if o.scope is not Scope.MOMENT or v in o.timeless}
+        return replace(self, values=lasting)
 
     def for_another_source(self) -> "Options":
         lasting = {option: value for option, value in self.values.items() if option.scope is Scope.ALWAYS}

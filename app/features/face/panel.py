@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QPushButton
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QPushButton
 
 from app.widgets import Picture, label, set_role
 from app.window.context import FeatureContext
@@ -13,7 +13,7 @@ from app.window.plot import TimePlot
 from app.window.view import XY, Tool
 from pipeline.analyzers.face.analyzer import FaceAnalyzer, FaceDetail
 from pipeline.analyzers.face.events import FaceEvent
-from pipeline.analyzers.face.spec import CHOOSE_FACE, RELEASE_FACE, TRACK, Target
+from pipeline.analyzers.face.spec import AUTO, CHOOSE_FACE, FOLLOW_GESTURER, RELEASE_FACE, TRACK, Target
 from pipeline.analyzers.face.tracker.snap import snap_to_face
 from pipeline.events import XYXY
 from pipeline.frame import Frame, Result
@@ -21,6 +21,7 @@ from pipeline.model.spec import ModelSpec
 from pipeline.sources.base import SourceInfo
 
 _PROMPT = "Click a face, or drag a box round one."
+_HANDS_FREE_KEY = "face/hands_free"
 _PATCH_COLUMNS = 8
 
 
@@ -45,6 +46,9 @@ class FacePanel(ModelPanel):
         self._let_go = QPushButton("Let go")
         self._let_go.setToolTip("Stop following this face (Esc)")
         self._let_go.clicked.connect(self.release)
+        self.hands_free = QCheckBox("Hands-free: follow the most prominent face")
+        self.hands_free.setToolTip("Moves on to another face once this one has been gone for two seconds")
+        self.hands_free.clicked.connect(self._set_hands_free)
         row = QHBoxLayout()
         row.addWidget(self.state, 1)
         row.addWidget(self._let_go)
@@ -60,6 +64,7 @@ class FacePanel(ModelPanel):
         learned.setColumnStretch(0, 4)
         learned.setColumnStretch(1, 5)
         self.body.addLayout(row)
+        self.body.addWidget(self.hands_free)
         self.body.addWidget(label("Confidence", "muted"))
         self.body.addWidget(self._plot.widget, 4)
         self.body.addLayout(learned)
@@ -71,9 +76,8 @@ class FacePanel(ModelPanel):
         """Follows what is in the box, switching the tracker on if need be."""
         if not self._may_choose():
             return
-        status, run_number = self.player.status(self.name), self.player.run_number
-        if status is None or status.failure is not None:
-            self.player.switch(self.name, True)
+        run_number = self.player.run_number
+        self._switch_on()
         self.context.hide_message()
 
         def remember() -> None:
@@ -120,6 +124,11 @@ class FacePanel(ModelPanel):
     def on_opened(self, info: SourceInfo) -> None:
         self._event = self._detail = None
         self._plot.clear()
+        options = self.player.options
+        if info.live and options[TRACK] is None:
+            at_first = info.faces_user and not options[FOLLOW_GESTURER]
+            if self.context.settings.value(_HANDS_FREE_KEY, at_first, bool):
+                self.player.set_option(TRACK, AUTO)
 
     def on_result(self, result: Result) -> None:
         self._event = result.event(FaceEvent)
@@ -135,8 +144,11 @@ class FacePanel(ModelPanel):
         if self.player.status(self.name) is None:
             self._event = self._detail = None
         event, detail = self._event, self._detail
+        is_hands_free = self.player.options[TRACK] == AUTO
+        self.hands_free.setChecked(is_hands_free)
+        self.hands_free.setEnabled(not self.player.analysing)
         if event is None:
-            text = _PROMPT
+            text = "Looking for a face" if is_hands_free and self.player.status(self.name) else _PROMPT
         elif event.state == "lost":
             text = "Lost: searching the picture"
         else:
@@ -149,6 +161,21 @@ class FacePanel(ModelPanel):
         self._positives.set_pixels(_sheet(detail.positives) if detail else None)
         self._negatives.set_pixels(_sheet(detail.negatives) if detail else None)
         self._plot.draw()
+
+    def _set_hands_free(self, on: bool) -> None:
+        """A camera's choice is remembered. Switching it off keeps the face that is being followed."""
+        if on and not self._may_choose():
+            return
+        if self.player.info is not None and self.player.info.live:
+            self.context.settings.setValue(_HANDS_FREE_KEY, on)
+        self.player.set_option(TRACK, AUTO if on else None)
+        if on:
+            self._switch_on()
+
+    def _switch_on(self) -> None:
+        status = self.player.status(self.name)
+        if status is None or status.failure is not None:
+            self.player.switch(self.name, True)
 
     def _may_choose(self) -> bool:
         if refusal := self.player.refusal(self.name):

@@ -1,15 +1,16 @@
-"""Follows the one face that the user, or the gesturer model, has chosen."""
+"""Follows the one face that the user, the gesturer model or the face detector has chosen."""
 
 import math
 from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
 
 from pipeline.analyzers.face.events import FaceEvent
-from pipeline.analyzers.face.spec import FOLLOW_GESTURER, TRACK, TRACKER, Target
+from pipeline.analyzers.face.spec import AUTO, FOLLOW_GESTURER, TRACK, TRACKER, Target
 from pipeline.analyzers.face.tracker.contract import Depth, FaceDetail, Match, Tracker
 from pipeline.analyzers.face.tracker.pose import Bytes, Pose
 from pipeline.analyzers.face.tracker.ranging import distance_m
 from pipeline.analyzers.face.tracker.settings import MIN_FACE_PX
+from pipeline.analyzers.face.tracker.snap import most_prominent_face
 from pipeline.analyzers.gesturer.events import GesturerEvent
 from pipeline.errors import KinesightError
 from pipeline.events import XYXY
@@ -26,6 +27,8 @@ _DETAIL_EVERY_S = 0.1
 _LATE_START_S = 0.5  # After a seek further past the chosen time than this, the box no longer holds the face.
 _HANDOVER_S = 0.2  # How long somebody else must gesture before the tracker moves to them.
 _OTHER_PERSON_BOXES = 1.0
+_MOVE_ON_S = 2.0  # Hands-free, how long a face may be gone before another is taken.
+_LOOK_EVERY_S = 0.25
 
 
 class FaceAnalyzer(Analyzer):
@@ -33,7 +36,10 @@ class FaceAnalyzer(Analyzer):
 
     def __init__(self, source: SourceInfo, options: Options) -> None:
         super().__init__(source, options)
-        self._awaited = options[TRACK]
+        target = options[TRACK]
+        self._awaited = target if isinstance(target, Target) else None
+        self._lost_since_s: float | None = None
+        self._looked_at_s = -math.inf
         self._tracker: Tracker | None = None
         self._match: Match | None = None
         self._time_s = 0.0
@@ -69,6 +75,8 @@ class FaceAnalyzer(Analyzer):
             return self.select(frame, self._awaited.xyxy)
         if self.options[FOLLOW_GESTURER] and (head := self._new_gesturer(frame, upstream.get("gesturer"))):
             return self.select(frame, head)
+        if self.options[TRACK] == AUTO and (face := self._next_face(frame.color_rgb, frame)):
+            return self.select(frame, face)
         if self._tracker is None:
             return None
         if self._after_break or frame.size_wh != self._size_wh:
@@ -80,11 +88,14 @@ class FaceAnalyzer(Analyzer):
 
     def reset(self) -> None:
         self._after_break = self._has_jumped = True
+        self._lost_since_s, self._looked_at_s = None, -math.inf
         self._match = self._detail = self._offered_since_s = None
 
     def summary(self) -> str | None:
         if self._awaited is not None:
             return f"Face: none was followed, because no frame came at {self._awaited.time_s:g} s."
+        if self.options[TRACK] == AUTO and not self._frames:
+            return "Face: none was found."
         return f"Face: tracked in {self._tracked} of {self._frames} frames." if self._frames else None
 
     def _is_due(self, frame: Frame, target: Target) -> bool:
@@ -103,8 +114,16 @@ class FaceAnalyzer(Analyzer):
         if self._offered_since_s is None:
             self._offered_since_s = frame.time_s
         is_settled = self._tracker is None or frame.time_s - self._offered_since_s >= _HANDOVER_S
-        inside = Pose.from_xyxy(_clipped(head, frame.size_wh))
-        return head if is_settled and min(inside.width, inside.height) >= MIN_FACE_PX else None
+        return head if is_settled and _shows_enough(head, frame.size_wh) else None
+
+    def _next_face(self, rgb: Bytes, frame: Frame) -> XYXY | None:
+        """The most prominent face, if nobody is followed or they have been gone too long."""
+        is_gone = self._lost_since_s is not None and frame.time_s - self._lost_since_s >= _MOVE_ON_S
+        if (self._tracker is not None and not is_gone) or frame.time_s - self._looked_at_s < _LOOK_EVERY_S:
+            return None
+        self._looked_at_s = frame.time_s
+        face = most_prominent_face(rgb)
+        return face if face and _shows_enough(face, frame.size_wh) else None
 
     def _depth(self, frame: Frame) -> Depth | None:
         return frame.depth_mm if self.source.depth_registered else None
@@ -113,6 +132,10 @@ class FaceAnalyzer(Analyzer):
         assert self._tracker is not None
         self._match, self._time_s, self._size_wh = match, frame.time_s, frame.size_wh
         self._frames += 1
+        if match is not None:
+            self._lost_since_s = None
+        elif self._lost_since_s is None:
+            self._lost_since_s = frame.time_s
         is_stale = self._detail is None or frame.time_s - self._detail_at_s >= _DETAIL_EVERY_S
         if is_stale and frame.color_rgb is not None:
             self._detail, self._detail_at_s = self._tracker.detail(frame.color_rgb), frame.time_s
@@ -137,11 +160,16 @@ def _clipped(xyxy: XYXY, size_wh: tuple[int, int]) -> XYXY:
     return left, top, right, bottom
 
 
+def _shows_enough(xyxy: XYXY, size_wh: tuple[int, int]) -> bool:
+    inside = Pose.from_xyxy(_clipped(xyxy, size_wh))
+    return min(inside.width, inside.height) >= MIN_FACE_PX
+
+
 def _usable_part(xyxy: XYXY, size_wh: tuple[int, int]) -> Pose:
     asked, inside = Pose.from_xyxy(xyxy), Pose.from_xyxy(_clipped(xyxy, size_wh))
     box = f"the box {xyxy[0]:.0f},{xyxy[1]:.0f},{asked.width:.0f},{asked.height:.0f}"
     if not (asked.width >= MIN_FACE_PX and asked.height >= MIN_FACE_PX):
         raise KinesightError(f"{box} is too small: a face needs at least {MIN_FACE_PX} pixels a side.")
-    if min(inside.width, inside.height) < MIN_FACE_PX:
+    if not _shows_enough(xyxy, size_wh):
         raise KinesightError(f"{box} is off the frame, which is {size_wh[0]}×{size_wh[1]} pixels.")
     return inside

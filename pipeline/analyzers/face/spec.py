@@ -1,6 +1,6 @@
 """The face tracker, as the rest of the program knows it."""
 
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from pipeline.analyzers.face.events import FaceEvent
 from pipeline.events import XYXY
@@ -12,6 +12,7 @@ from pipeline.text import typed_numbers
 TrackerKind = Literal["default", "paper"]
 
 CHOOSE_FACE, RELEASE_FACE = "choose_face", "release_face"
+AUTO: Final = "auto"  # hands-free: the most prominent face is followed
 _TRACK_FORM = "X,Y,W,H[@SECONDS]"
 
 
@@ -22,7 +23,9 @@ class Target(NamedTuple):
     time_s: float = 0.0
 
 
-def _target(text: str) -> Target:
+def _target(text: str) -> Target | Literal["auto"]:
+    if text.strip().lower() == AUTO:
+        return AUTO
     box, at, seconds = text.partition("@")
     x, y, width, height = typed_numbers(box, 4, _TRACK_FORM)
     (time_s,) = typed_numbers(seconds.removesuffix("s"), 1, "seconds after @") if at else (0.0,)
@@ -31,8 +34,14 @@ def _target(text: str) -> Target:
     return Target((x, y, x + width, y + height), time_s)
 
 
-TRACK: Option[Target | None] = Option(
-    "--track", None, "Follow the face in this box.", _TRACK_FORM, parse=_target, scope=Scope.MOMENT
+TRACK: Option[Target | Literal["auto"] | None] = Option(
+    "--track",
+    None,
+    "Follow the face in this box, or with auto the most prominent one.",
+    f"{_TRACK_FORM}|auto",
+    parse=_target,
+    scope=Scope.MOMENT,
+    timeless=(AUTO,),
 )
 TRACKER: Option[TrackerKind] = Option("--tracker", "default", "The tracking algorithm.", typed_as=TrackerKind)
 FOLLOW_GESTURER: Option[bool] = Option(
@@ -49,7 +58,7 @@ def _refusal(source: SourceInfo, options: Options) -> str | None:
     if not source.has_color:
         return f"the face tracker needs colour or grey pictures, and {source.name} has only depth."
     target, duration_s = options[TRACK], source.duration_s
-    if target is not None and duration_s is not None and target.time_s >= duration_s:
+    if isinstance(target, Target) and duration_s is not None and target.time_s >= duration_s:
         return f"--track starts at {target.time_s:g} s, and {source.name} lasts {duration_s:.1f} s."
     return None
 
