@@ -34,6 +34,7 @@ class Box:
     tracked: bool = False  # it is followed from frame to frame
     id: int | None = None  # the model's number for its track; a model that follows one thing has none
     mask: Mask | None = None
+    subject: int | None = None  # tells apart tracks that have no `id` to keep
 
 
 class Mark(NamedTuple):

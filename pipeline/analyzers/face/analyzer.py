@@ -49,7 +49,7 @@ class FaceAnalyzer(Analyzer):
         self._offered_since_s: float | None = None
         self._detail: FaceDetail | None = None
         self._detail_at_s = 0.0
-        self._frames = self._tracked = 0
+        self._frames = self._tracked = self._chosen = 0
 
     def load(self) -> None:
         self._start_tracker = resolve_name(_TRACKERS[self.options[TRACKER]])
@@ -61,6 +61,7 @@ class FaceAnalyzer(Analyzer):
             raise KinesightError("this frame has no picture to choose a face in.")
         pose = _usable_part(xyxy, frame.size_wh)
         self._tracker = self._start_tracker(frame.color_rgb, pose)
+        self._chosen += 1
         self._awaited = self._detail = self._offered_since_s = None
         self._after_break = False
         return self._report(frame, Match(pose, 1.0))
@@ -149,6 +150,7 @@ class FaceAnalyzer(Analyzer):
             xyxy=(left, top, right, bottom),
             confidence=round(match.confidence, 2),
             distance_m=distance_m(self._depth(frame), frame.size_wh[::-1], match.pose),
+            id=self._chosen,
         )
         return Result.of(frame, event, detail=self._detail)
 

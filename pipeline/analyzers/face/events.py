@@ -13,6 +13,7 @@ class FaceEvent(Event, frozen=True, kw_only=True, tag="face"):
     xyxy: tuple[int, int, int, int] | None = None
     confidence: float | None = None
     distance_m: float | None = None
+    id: int | None = None  # rises with each face that is chosen
 
     @property
     def present(self) -> bool:
@@ -27,4 +28,4 @@ class FaceEvent(Event, frozen=True, kw_only=True, tag="face"):
 
     def boxes(self) -> Iterator[Box]:
         if self.xyxy is not None:
-            yield Box("face", self.xyxy, self.confidence or 0.0, tracked=True)
+            yield Box("face", self.xyxy, self.confidence or 0.0, tracked=True, subject=self.id)

@@ -32,7 +32,7 @@ class Boxes:
         self._models = registry.event_models()
         self._types = [name for name, kind in registry.event_types().items() if kind.boxes is not Event.boxes]
         self._runs = Counter[str | None]()  # how often each model was started anew
-        self._tracks: dict[tuple[int, str, int, int | None], int] = {}
+        self._tracks: dict[tuple[int, str, int, int | None, int | None], int] = {}
         self._used: set[int] = set()
         self._highest: int | None = None
 
@@ -51,10 +51,10 @@ class Boxes:
         for box in event.boxes():
             class_id = self.classes.setdefault(box.label, max(self.classes.values(), default=0) + 1)
             model = self._models[event.type_name()].name
-            yield NumberedBox(box, class_id, self._track(shot, model, box.id) if box.tracked else None)
+            yield NumberedBox(box, class_id, self._track(shot, model, box) if box.tracked else None)
 
-    def _track(self, shot: int, model: str, own: int | None) -> int:
-        key = shot, model, self._runs[model], own
+    def _track(self, shot: int, model: str, box: Box) -> int:
+        key, own = (shot, model, self._runs[model], box.id, box.subject), box.id
         if key not in self._tracks:
             self._tracks[key] = self._unused() if own is None or own in self._used else own
             self._used.add(self._tracks[key])

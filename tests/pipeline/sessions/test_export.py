@@ -94,6 +94,14 @@ def test_a_track_number_that_comes_again_after_a_restart_is_another_track(folder
     assert rows[rows[:, 6] == 0.75, 1].tolist() == [7] * 5 + [9] * 5
 
 
+def test_a_face_that_the_tracker_moves_on_to_is_another_track(folder):
+    events = [json.loads(line) for line in (folder / "events.jsonl").read_text().splitlines()]
+    events = [e | {"id": 1 + (e["frame"] >= 15)} if e["type"] == "face" else e for e in events]
+    (folder / "events.jsonl").write_text("".join(json.dumps(event) + "\n" for event in events))
+    rows = np.loadtxt(export(folder, "mot"), delimiter=",")
+    assert rows[rows[:, 6] == 0.9, 1].tolist() == [8] * 10 + [9] * 15
+
+
 def test_pycocotools_reads_the_analysed_frames_with_their_masks(folder):
     output = export(folder, "coco")
     coco = COCO(output / "annotations.json")

@@ -44,6 +44,14 @@ def test_it_takes_the_larger_face_and_moves_on_after_two_seconds(scene):
     assert sides[31:] == ["right"] * 4
 
 
+def test_the_next_face_has_the_next_number(scene):
+    analyzer = module.FaceAnalyzer(SourceInfo("scene", "scene", (480, 240), FPS), Options().set(TRACK, AUTO))
+    analyzer.load()
+    pictures = [scene(True, False)] * 2 + [scene(False, True)] * 25
+    numbers = [analyzer.process(Frame(i, i / FPS, rgb), {}).events[0].id for i, rgb in enumerate(pictures)]
+    assert list(dict.fromkeys(numbers)) == [1, None, 2]
+
+
 def test_a_larger_newcomer_does_not_take_over(scene):
     assert followed([scene(False, True)] * 5 + [scene(True, True)] * 25)[0] == ["right"] * 30
 
